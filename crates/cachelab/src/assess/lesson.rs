@@ -12,22 +12,23 @@ use crate::task::Task;
 impl Bench {
     pub(super) async fn run_problem_test(&self, task: &Task) -> Result<Mark> {
         let mut command = self.cargo_test(&task.name, task.test_target());
-        command.args(["--quiet", "problem::"]).env("RUST_BACKTRACE", "0");
+        command.args(["--quiet", "problem::", "--", "--show-output"]).env("RUST_BACKTRACE", "0");
         let finished = confined(&Sandbox::new()?, &mut command, "", CARGO_TIME_LIMIT).await?;
 
         let report = &finished.stdout;
         let outcome = if finished.succeeded() && !report.contains("ok. 0 passed") {
             Outcome::Passed
         } else if report.contains(CODE_FAILED) && !report.contains(COULD_NOT_RUN) {
-            Outcome::Failed(failures(report).to_owned())
+            Outcome::Failed(section(report, "failures").to_owned())
         } else {
             Outcome::CouldNotRun(finished.output())
         };
-        Ok(Mark { property: "problem test".into(), points: 0, outcome, output: String::new() })
+        let output = if outcome == Outcome::Passed { section(report, "successes") } else { "" };
+        Ok(Mark { property: "problem test".into(), points: 0, outcome, output: output.into() })
     }
 }
 
-/// The part of a test report between its two `failures:` lines.
-fn failures(report: &str) -> &str {
-    report.split("\nfailures:\n").nth(1).unwrap_or(report)
+/// The part of a test report between the two lines with this `heading`.
+fn section<'a>(report: &'a str, heading: &str) -> &'a str {
+    report.split(&format!("\n{heading}:\n")).nth(1).unwrap_or(report)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use checks::protocol::Outcome;
 use harness::verdict::COULD_NOT_RUN;
 
 use super::Notebook;
@@ -86,7 +87,7 @@ async fn check_one(course: &Course, task: &Task) -> Result<Status> {
     Ok(status)
 }
 
-/// The evidence of each failure, then the points of each property.
+/// The evidence of each failure, then the points of each property. A lesson that passed shows its figures.
 fn details(task: &Task, marks: &[Mark]) -> String {
     let mut text = String::from("\n");
     for mark in marks {
@@ -99,6 +100,8 @@ fn details(task: &Task, marks: &[Mark]) -> String {
     if task.is_exercise() {
         text += &columns(marks.iter().map(row));
         text += "\n\n";
+    } else if let [mark @ Mark { outcome: Outcome::Passed, .. }] = marks {
+        text += &format!("{}:\n{}\n\n", mark.property, indent(&mark.output));
     }
     text.pop();
     text
