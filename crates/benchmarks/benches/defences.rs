@@ -59,6 +59,7 @@ fn without_waiting(criterion: &mut Criterion) {
     );
 
     criterion
+        .bench_function("clock", |b| b.iter(now_ms))
         .bench_function("entry/encode", |b| b.iter(|| entry.encode()))
         .bench_function("entry/decode", |b| {
             b.iter(|| Entry::<Book>::decode(black_box(&bytes), HOUR))
@@ -113,7 +114,7 @@ fn in_this_process(criterion: &mut Criterion, runtime: &Runtime) {
 
 fn through_redis(criterion: &mut Criterion, runtime: &Runtime) {
     let redis = runtime.block_on(RedisServer::start()).unwrap();
-    let link = runtime.block_on(Link::connect(redis::Client::open(redis.url()).unwrap(), HOUR));
+    let link = runtime.block_on(redis.link(HOUR)).unwrap();
     let keys = Keyspace { prefix: "cachelab:book:".into(), max_age: HOUR };
     let shared = Shared { link: link.clone(), keys: keys.clone() };
     let lock = LockSettings { length: HOUR, patience: HOUR, give_up: GiveUp::Refuse };

@@ -66,6 +66,10 @@ struct Inner {
 impl Database {
     /// Opens a file that [`create_if_absent`](crate::create_if_absent) has prepared.
     pub async fn open(path: &Path, settings: DbSettings) -> Result<Self, OpenError> {
+        // Ten times SQLite's default, so that a page which keeps changing is copied out of the log less often.
+        let options = file::options(path)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("wal_autocheckpoint", "10000");
         let pool = |size| {
             SqlitePoolOptions::new()
                 .max_connections(size)
@@ -73,7 +77,7 @@ impl Database {
                 // Or sqlx logs a line for each query that queues.
                 .acquire_slow_threshold(Duration::MAX)
                 .test_before_acquire(false)
-                .connect_lazy_with(file::options(path).synchronous(SqliteSynchronous::Full))
+                .connect_lazy_with(options.clone())
         };
         let (pool, reserved) = (pool(settings.pool), pool(1));
         let id = sqlx::query_scalar("SELECT id FROM identity").fetch_one(&pool).await;

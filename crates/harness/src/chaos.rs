@@ -9,6 +9,7 @@ use redis::cmd;
 use tokio::time::{Instant, sleep};
 
 use crate::Fleet;
+use crate::figures::ERRORS;
 use crate::knobs::Knob;
 use crate::load::{Reply, Violation};
 use crate::report::{Limit, Outcome};
@@ -21,8 +22,6 @@ pub const LENGTH: Knob<Duration> =
 
 /// The figure that counts the violations in the history.
 pub const BROKEN: &str = "broken promises";
-/// The figure that counts the errors which no instance's death explains.
-pub const ERRORS: &str = "errors";
 
 /// Something that goes wrong, and is put right a moment later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@
 //! [`report::Outcome`]. A test judges that outcome in a [`verdict`].
 
 pub mod chaos;
+pub mod figures;
 pub mod knobs;
 pub mod load;
 pub mod patience;
@@ -18,9 +19,11 @@ mod cli;
 mod fleet;
 mod lab;
 mod lesson;
+mod time;
 
 pub use cli::{machine, main};
 pub use fleet::{Fleet, Instance, Queries};
 pub use lab::{Lab, Size, seed};
 pub use lesson::{Layout, Lesson, Scenario, Variant};
 pub use service::Context;
+pub use time::{ms, secs};

@@ -3,7 +3,7 @@
 mod service;
 
 use harness::Variant;
-use penetration::solution::{shop, steps};
+use penetration::solution::{steps, variants};
 use penetration::{LESSON, naive};
 
 fn main() -> std::process::ExitCode {
@@ -14,7 +14,7 @@ fn main() -> std::process::ExitCode {
         Variant::new("validate", "Malformed ISBNs are refused first", steps::validate),
         Variant::new("bloom", "A Bloom filter, filled at start-up", steps::bloom),
         Variant::new("fuse", "A binary fuse filter, which takes no inserts", steps::fuse),
-        Variant::new("solution", "A Bloom filter that follows the change log", shop::start),
+        Variant::new("solution", "A Bloom filter that follows the change log", variants::solution),
     ];
     harness::main(&LESSON, &variants)
 }

@@ -14,7 +14,7 @@ fn main() -> std::process::ExitCode {
         Variant::new("wrong-no-cache", "Never uses Redis", wrong_no_cache::start),
         Variant::new("wrong-one-connection", "Never reconnects", wrong_one_connection::start),
         Variant::new("avalanche", "Its solution", avalanche::solution::variants::solution),
-        Variant::new("penetration", "Its solution", penetration::solution::shop::start),
+        Variant::new("penetration", "Its solution", penetration::solution::variants::solution),
         Variant::new("stampede", "Its solution", stampede::solution::variants::solution),
     ];
     harness::main(&redis_outage::LESSON, &variants)

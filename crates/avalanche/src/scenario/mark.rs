@@ -59,7 +59,7 @@ pub fn judge(outcome: &Outcome, ttl: Duration, allowed_percent: f64) -> Result<V
             "jitter",
         )
     };
-    let why_wrong = if outcome.count_in(CLIENTS, "errors")? > 0 {
+    let why_wrong = if outcome.count_in(CLIENTS, ERRORS)? > 0 {
         "Some clients got an error. A book that isn't cached must be loaded, not refused."
     } else {
         "Some replies weren't the book as the database gave it. `version` and `read_at_ms` must\n\

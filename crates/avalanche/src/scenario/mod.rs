@@ -11,6 +11,7 @@ use harness::knobs::{INSTANCES, POOL, QUERY_DELAY};
 use harness::report::Outcome;
 use harness::{Lab, Scenario, Size};
 
+pub use harness::figures::{CORRECT, ERRORS, OLDEST, SENT, WAITED};
 pub use mark::{judge, mark};
 pub use traffic::{Traffic, busiest};
 pub use writes::writes;
@@ -27,14 +28,6 @@ pub const BOOKS: &str = "books read";
 pub const QUERIES: &str = "queries";
 /// The figure that counts the books read before the first request.
 pub const WARM_UP_BOOKS: &str = "books read in warm-up";
-/// The figure for the age of the oldest value that was served.
-pub const OLDEST: &str = "oldest served";
-/// The figure that counts the requests that no cache level could answer.
-pub const WAITED: &str = "requests that waited";
-/// The figure that counts the replies that match the database.
-pub const CORRECT: &str = "correct replies";
-/// The figure that counts the requests that were sent.
-pub const SENT: &str = "requests";
 
 /// The group of [`CORRECT`], [`SENT`] and latency.
 pub const CLIENTS: &str = "What clients saw";

@@ -82,11 +82,11 @@ impl<'a> Traffic<'a> {
         ));
         Ok(self
             .with_demand(outcome, &queries, &replies, duration)
-            .figure(OLDEST, replies.iter().filter_map(Reply::age).max().unwrap_or_default())
+            .figure(OLDEST, replies.oldest())
             .figure(WAITED, waited)
             .latency_in(CLIENTS, replies.latency())
             .figure_in(CLIENTS, "slowest", replies.latency().max)
-            .figure_in(CLIENTS, "errors", replies.errors())
+            .figure_in(CLIENTS, ERRORS, replies.errors())
             .figure_in(CLIENTS, CORRECT, correct)
             .figure_in(CLIENTS, SENT, replies.len())
             .curve(self.latency(&replies, duration))

@@ -25,7 +25,7 @@ fn paced(outcome: &Outcome, ttl: Duration) -> Result<Verdict> {
 #[tokio::test]
 async fn three_instances_read_as_much_as_one_through_three_cycles() {
     check(async {
-        let lab = lab("solution")?;
+        let lab = patient("solution")?;
         let traffic = Traffic::scaled_for(&lab);
         let outcome = traffic.run(&lab.start(3).await?, traffic.ttl * 7 / 2, None).await?;
         // One instance reads the warm set 3.1 times in this long, and three would read it 9.2 times.
@@ -54,7 +54,7 @@ async fn three_instances_that_start_together_read_each_book_once() {
 #[tokio::test]
 async fn the_refreshing_instance_dies() {
     check(async {
-        let lab = lab("solution")?.with(LEASE, ms(500));
+        let lab = patient("solution")?.with(LEASE, ms(500));
         let traffic = Traffic::scaled_for(&lab);
         let fleet = lab.start(2).await?;
         fleet.until("the first refresh", |stats| stats.db.books_read > WARM.into()).await?;
@@ -76,7 +76,7 @@ async fn the_refreshing_instance_dies() {
 #[tokio::test]
 async fn without_redis_an_instance_keeps_its_own_memory_warm() {
     check(async {
-        let lab = lab("solution")?;
+        let lab = patient("solution")?;
         let traffic = Traffic::scaled_for(&lab);
         let fleet = lab.start(1).await?;
         fleet.redis().kill().await?;
@@ -89,7 +89,7 @@ async fn without_redis_an_instance_keeps_its_own_memory_warm() {
 async fn a_paused_instance_does_not_catch_up_in_a_burst() {
     check(async {
         // Two seconds are twenty turns, of which the schedule would still take all.
-        let fleet = lab("solution")?.with(TTL, secs(60)).with(WARM_BOOKS, 684).start(1).await?;
+        let fleet = patient("solution")?.with(TTL, secs(60)).with(WARM_BOOKS, 684).start(1).await?;
         fleet.until("the first refresh", |stats| stats.db.books_read > 684).await?;
         fleet.instance(0).freeze().await?;
         let before = books_read(&fleet).await?;
@@ -108,12 +108,12 @@ async fn a_paused_instance_does_not_catch_up_in_a_burst() {
 #[tokio::test]
 async fn no_request_waits_while_a_refresh_is_held() {
     check(async {
-        let fleet = lab("solution")?.with(TTL, secs(60)).start(1).await?;
+        let fleet = patient("solution")?.with(TTL, secs(60)).start(1).await?;
         fleet.inject(Fault::Hold).await?;
         fleet.until("a refresh to be held", |stats| stats.db.queries_held > 0).await?;
         let replies = ask_all(&fleet, 0).await;
         Ok(Verdict::new("every query is held")
-            .all(CORRECT, correct(&fleet, &replies).await?, u64::from(WARM))
+            .all(CORRECT, fleet.correct_books(&replies).await?, u64::from(WARM))
             .exactly(WAITED, fleet.stats().await?.cache_misses, 0))
     })
     .await;
@@ -121,7 +121,7 @@ async fn no_request_waits_while_a_refresh_is_held() {
 
 #[tokio::test]
 async fn a_refresh_reaches_the_memory_of_every_instance() -> Result<()> {
-    let fleet = lab("solution")?.with(TTL, secs(60)).start(2).await?;
+    let fleet = patient("solution")?.with(TTL, secs(60)).start(2).await?;
     let warmed_at = now_ms();
     let is_new = |reply: &Reply| reply.stamp().is_some_and(|stamp| stamp.read_at_ms > warmed_at);
     fleet.until("the first refresh", |stats| stats.db.books_read > WARM.into()).await?;
@@ -135,7 +135,7 @@ async fn a_refresh_reaches_the_memory_of_every_instance() -> Result<()> {
 
 #[tokio::test]
 async fn the_refresher_outlives_errors_and_panics() -> Result<()> {
-    let fleet = lab("solution")?.with(TTL, secs(4)).start(1).await?;
+    let fleet = patient("solution")?.with(TTL, secs(4)).start(1).await?;
     for fault in [Fault::FailNext, Fault::PanicNext] {
         fleet.inject(fault).await?;
         let before = fleet.stats().await?.db.queries;
@@ -149,9 +149,9 @@ async fn a_copy_from_redis_keeps_its_deadline() {
     check(async {
         let fleet = still("solution")?.start(1).await?;
         let planted = plant(&fleet, 1000, max_age(HOUR) - secs(1), max_age(HOUR)).await?;
-        fleet.send(get(1000)).await;
+        fleet.send(Request::nth_book(1000)).await;
         tokio::time::sleep(secs(1)).await;
-        let served = fleet.send(get(1000)).await.stamp();
+        let served = fleet.send(Request::nth_book(1000)).await.stamp();
         Ok(Verdict::new("an entry is copied to memory a second before it expires")
             .holds("read again afterwards", served > Some(planted)))
     })
@@ -166,8 +166,14 @@ async fn warm_up_replaces_an_entry_that_would_not_last_until_its_turn() {
         let nearly_expired = plant(&fleet, 1, max_age(HOUR) - secs(80), max_age(HOUR)).await?;
         fleet.launch(1).await?;
         Ok(Verdict::new("Redis holds two warm books at start-up")
-            .holds("the fresh one is kept", fleet.send(get(0)).await.stamp() == Some(fresh))
-            .holds("the other is read", fleet.send(get(1)).await.stamp() > Some(nearly_expired))
+            .holds(
+                "the fresh one is kept",
+                fleet.send(Request::nth_book(0)).await.stamp() == Some(fresh),
+            )
+            .holds(
+                "the other is read",
+                fleet.send(Request::nth_book(1)).await.stamp() > Some(nearly_expired),
+            )
             .exactly(BOOKS, books_read(&fleet).await?, u64::from(WARM) - 1))
     })
     .await;
@@ -178,9 +184,9 @@ async fn a_ttl_of_a_millisecond_or_a_year_is_served() {
     check(async {
         let mut verdict = Verdict::new("extreme TTLs");
         for ttl in [ms(1), HOUR * 24 * 366] {
-            let fleet = lab("solution")?.with(TTL, ttl).start(1).await?;
+            let fleet = patient("solution")?.with(TTL, ttl).start(1).await?;
             for n in [0, 1000] {
-                let reply = fleet.send(get(n)).await;
+                let reply = fleet.send(Request::nth_book(n)).await;
                 let says_why = String::from_utf8_lossy(&reply.body).contains("TTL is shorter");
                 let clear = reply.status == 200 || (ttl == ms(1) && says_why);
                 verdict = verdict.holds(&format!("book {n} with a TTL of {ttl:?}"), clear);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use avalanche::solution::*;
 use harness::patience::eventually;
 use harness::servers::RedisServer;
-use kit::{Link, Loader, Meter};
+use kit::{Loader, Meter};
 use rand::prelude::*;
 use stampede::solution::{LeaseSettings, Memory, MemorySettings, Shared};
 use tokio::sync::{Semaphore, mpsc};
@@ -76,7 +76,7 @@ fn the_schedule_skips_hopeless_turns_and_follows_the_clock() {
 }
 
 async fn shared(redis: &RedisServer) -> Result<Shared> {
-    let link = Link::connect(redis::Client::open(redis.url())?, secs(60)).await;
+    let link = redis.link(secs(60)).await?;
     Ok(Shared { link, keys: Keyspace { prefix: "cachelab:test:".into(), max_age: HOUR } })
 }
 

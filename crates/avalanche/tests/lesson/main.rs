@@ -14,8 +14,9 @@ use anyhow::Result;
 use avalanche::{LESSON, WARM_BOOKS};
 use bookstore::{Book, Isbn};
 use harness::knobs::TTL;
-use harness::load::{Catalogue, Reply, Request};
+use harness::load::{Reply, Request};
 use harness::{Fleet, Lab};
+use harness::{ms, secs};
 use kit::{Entry, Stamp, Stamped, now_ms};
 use stampede::solution::Keyspace;
 use stampede::{LEASE, MAX_LOAD};
@@ -26,41 +27,25 @@ const HOUR: Duration = secs(3600);
 const WARM: u32 = 50;
 
 /// A lab with the scenario's own sizes.
-fn as_marked(variant: &str) -> Result<Lab> {
+fn lab(variant: &str) -> Result<Lab> {
     Lab::for_test(&LESSON, env!("CARGO_BIN_EXE_avalanche"), variant)
 }
 
 /// A lab in which no lease runs out and no load is cut off, however slow the machine.
-fn lab(variant: &str) -> Result<Lab> {
-    let lab = as_marked(variant)?.with(WARM_BOOKS, WARM as usize);
+fn patient(variant: &str) -> Result<Lab> {
+    let lab = lab(variant)?.with(WARM_BOOKS, WARM as usize);
     Ok(lab.with(LEASE, secs(60)).with(MAX_LOAD, secs(60)))
 }
 
 /// A lab in which nothing expires or is refreshed while the test runs.
 fn still(variant: &str) -> Result<Lab> {
-    Ok(lab(variant)?.with(TTL, HOUR))
-}
-
-const fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-fn get(n: u32) -> Request {
-    Request::book(Isbn::nth(n))
+    Ok(patient(variant)?.with(TTL, HOUR))
 }
 
 /// Asks one instance for each warm book.
 async fn ask_all(fleet: &Fleet, instance: usize) -> Vec<Reply> {
-    futures_util::future::join_all((0..WARM).map(|n| fleet.send(get(n).on(instance)))).await
-}
-
-async fn correct(fleet: &Fleet, replies: &[Reply]) -> Result<u64> {
-    let catalogue = Catalogue::behind(replies, fleet.db()).await?;
-    Ok(replies.iter().filter(|reply| catalogue.matches(reply)).count() as u64)
+    futures_util::future::join_all((0..WARM).map(|n| fleet.send(Request::nth_book(n).on(instance))))
+        .await
 }
 
 async fn books_read(fleet: &Fleet) -> Result<u64> {

@@ -6,24 +6,23 @@ use avalanche::scenario::*;
 use avalanche::solution::read_many;
 use harness::report::{Outcome, Value};
 use harness::verdict::{Verdict, check};
-use kit::Link;
 use stampede::solution::Shared;
 
 use crate::*;
 
 #[tokio::test]
 async fn naive_misses_the_mark() {
-    check(async { Ok(mark(&as_marked("naive")?).await?.must_fail_on(SHARE)) }).await;
+    check(async { Ok(mark(&lab("naive")?).await?.must_fail_on(SHARE)) }).await;
 }
 
 #[tokio::test]
 async fn jitter_reaches_the_mark() {
-    check(async { mark(&as_marked("jitter")?).await }).await;
+    check(async { mark(&lab("jitter")?).await }).await;
 }
 
 /// Requires the TTLs of `books` to fill `minutes` evenly, quarter by quarter.
 async fn ttls_fill(fleet: &Fleet, books: Range<u32>, minutes: Range<u64>) -> Result<Verdict> {
-    let link = Link::connect(redis::Client::open(fleet.redis().url())?, secs(60)).await;
+    let link = fleet.redis().link(secs(60)).await?;
     let (shared, isbns) = (Shared { link, keys: keyspace(fleet) }, books.map(Isbn::nth));
     let entries = read_many::<_, Option<Book>>(&shared, &Vec::from_iter(isbns)).await?;
     let ttls: Vec<_> = entries.iter().flatten().map(Entry::ttl).collect();
@@ -59,11 +58,13 @@ async fn spread_draws_from_the_whole_allowed_age() {
 async fn other_books_get_jitter_and_one_load_each() {
     check(async {
         let fleet = still("solution")?.start(2).await?;
-        let requests = (1000..1300).flat_map(|n| [get(n).on(0), get(n).on(0), get(n).on(1)]);
+        let requests = (1000..1300).flat_map(|n| {
+            [Request::nth_book(n).on(0), Request::nth_book(n).on(0), Request::nth_book(n).on(1)]
+        });
         let replies = fleet.burst(30, requests).run().await?;
         Ok(ttls_fill(&fleet, 1000..1300, 48..72)
             .await?
-            .all(CORRECT, correct(&fleet, &replies).await?, 900)
+            .all(CORRECT, fleet.correct_books(&replies).await?, 900)
             .exactly(BOOKS, books_read(&fleet).await?, u64::from(WARM) + 300))
     })
     .await;
@@ -72,7 +73,7 @@ async fn other_books_get_jitter_and_one_load_each() {
 #[tokio::test]
 async fn both_ways_of_writing_store_every_entry() -> Result<()> {
     // The scenario itself counts what Redis holds after each.
-    let outcome = writes(&lab("solution")?.with(WARM_BOOKS, 600)).await?;
+    let outcome = writes(&patient("solution")?.with(WARM_BOOKS, 600)).await?;
     assert!(outcome.number_in("Redis on loopback", "batches")? > 0.0);
     Ok(())
 }
@@ -86,7 +87,7 @@ fn measured(share: f64) -> Outcome {
         .figure(OLDEST, secs(4))
         .figure_in(TIMING, BUSIEST_AT, secs(4))
         .figure_in(TIMING, BUSIEST_LATENCY, ms(20))
-        .figure_in(CLIENTS, "errors", 0)
+        .figure_in(CLIENTS, ERRORS, 0)
         .figure_in(CLIENTS, CORRECT, 4000)
         .figure_in(CLIENTS, SENT, 4000)
 }
@@ -99,7 +100,7 @@ fn the_diagnosis_fits_what_was_measured() {
         measured(100.0).figure(QUERIES, 1),
         measured(240.0).figure(BOOKS, 4000),
         measured(0.0).figure(OLDEST, ms(6600)),
-        measured(20.0).figure_in(CLIENTS, "errors", 70).figure_in(CLIENTS, CORRECT, 3930),
+        measured(20.0).figure_in(CLIENTS, ERRORS, 70).figure_in(CLIENTS, CORRECT, 3930),
         measured(0.0).figure_in(CLIENTS, CORRECT, 0),
     ];
     let verdicts = cases.map(|outcome| judge(&outcome, secs(4), 55.0).unwrap().to_string());

@@ -4,11 +4,12 @@ use std::hint::black_box;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bookstore::{Book, Database, Isbn};
+use bytes::Bytes;
 use harness::Lab;
 use harness::report::{Limit, Outcome};
-use kit::{Entry, Follower, FollowerSettings, Loader, Meter};
+use kit::{Entry, Follower, FollowerSettings, KeyHash, Loader, Meter};
 use stampede::solution::{Memory, MemorySettings, Refresh};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
@@ -17,7 +18,7 @@ use super::{OURS, Rows, in_turns, median, paired_ratio};
 use crate::peers::Peer;
 use crate::services::book;
 
-const CONTENDERS: [&str; 5] = [OURS, "amalgam", "amalgam-tuned", "multi-tier", "moka"];
+const CONTENDERS: [&str; 6] = [OURS, "amalgam", "amalgam-tuned", "multi-tier", "moka", "moka-sync"];
 const KEYS: u32 = 1000;
 const PASSES: u32 = 200;
 const ROUNDS: usize = 21;
@@ -27,6 +28,8 @@ enum Cache {
     /// With the freshness check and refresh-ahead, as the solution ships.
     Ours(Memory<Isbn, Option<Book>>, Follower<Isbn>),
     Peer(Peer, &'static Database),
+    /// The lookup inside ours, with no check of age or freshness: the least that ours could take.
+    Lookup(moka::sync::Cache<Isbn, Bytes, KeyHash>),
 }
 
 pub async fn measure() -> Result<Rows> {
@@ -34,12 +37,13 @@ pub async fn measure() -> Result<Rows> {
     // Leaked, so that a peer's hit doesn't pay for cloning the handle that its loader would need.
     let db: &Database = Box::leak(Box::new(fleet.db().clone()));
     let mut caches = vec![Arc::new(ours(db).await)];
-    for name in &CONTENDERS[1..] {
+    for name in &CONTENDERS[1..5] {
         caches.push(Arc::new(Cache::Peer(
             Peer::connect(name, &fleet.redis().url(), Duration::from_secs(1)).await?,
             db,
         )));
     }
+    caches.push(Arc::new(lookup(db).await?));
     for cache in &caches {
         // Each peer has its own format in Redis.
         fleet.redis().flush().await?;
@@ -81,6 +85,15 @@ async fn ours(db: &'static Database) -> Cache {
     )
 }
 
+async fn lookup(db: &Database) -> Result<Cache> {
+    let cache =
+        moka::sync::Cache::builder().max_capacity(10_000).build_with_hasher(KeyHash::default());
+    for isbn in (0..KEYS).map(Isbn::nth) {
+        cache.insert(isbn, book(db.clone(), isbn).await?);
+    }
+    Ok(Cache::Lookup(cache))
+}
+
 async fn nanoseconds_per_hit(cache: &Arc<Cache>, threads: u32) -> Result<f64> {
     let mut running = JoinSet::new();
     for thread in 0..threads {
@@ -107,6 +120,7 @@ impl Cache {
                     memory.get(&isbn, follower.floor(&isbn).await).await?.json()?
                 }
                 Self::Peer(ref peer, db) => peer.get(text, move || book(db.clone(), isbn)).await?,
+                Self::Lookup(ref cache) => cache.get(&isbn).context("a book was evicted")?,
             });
         }
         Ok(start.elapsed())

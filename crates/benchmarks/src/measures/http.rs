@@ -4,7 +4,6 @@ use std::iter::repeat_n;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use bookstore::Isbn;
 use harness::knobs::TTL;
 use harness::load::Request;
 use harness::report::{Limit, Outcome, Value};
@@ -26,7 +25,7 @@ pub async fn cpu_per_hit() -> Result<Rows> {
     let mut rows: Rows = CONTENDERS.map(|name| (name, Outcome::new(&title))).into();
     let cores = Cores::find()?;
     for (route, ours, request) in
-        [("the report", STAMPEDE, report()), ("a book", OUTAGE, Request::book(Isbn::nth(0)))]
+        [("the report", STAMPEDE, report()), ("a book", OUTAGE, Request::nth_book(0))]
     {
         let mut fleets = Vec::new();
         for name in CONTENDERS {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use bookstore::Isbn;
 use harness::Lab;
 use harness::load::{Catalogue, Request};
 use harness::report::{Limit, Outcome};
@@ -53,7 +52,7 @@ pub async fn measure() -> Result<Rows> {
 /// The p99 and the slowest reply in seconds, and how many replies weren't the book.
 async fn round(name: &str, fault: &str) -> Result<[f64; 3]> {
     let fleet = Lab::for_benchmark(&redis_outage::LESSON, variant(name, OUTAGE))?.start(1).await?;
-    let mut books = (0..).map(|n| Request::book(Isbn::nth(n)));
+    let mut books = (0..).map(Request::nth_book);
     fleet.burst(64, books.by_ref().take(500)).run().await?;
 
     if fault == "killed" {
@@ -61,10 +60,8 @@ async fn round(name: &str, fault: &str) -> Result<[f64; 3]> {
     } else {
         fleet.redis().freeze().await?
     }
-    let replies = fleet
-        .client()
-        .steady(RATE, OUTAGE_LASTS, |n| Request::book(Isbn::nth(500 + n as u32)))
-        .await?;
+    let replies =
+        fleet.client().steady(RATE, OUTAGE_LASTS, |n| Request::nth_book(500 + n as u32)).await?;
     let (catalogue, latency) = (Catalogue::behind(&replies, fleet.db()).await?, replies.latency());
     Ok([
         latency.p99.as_secs_f64(),

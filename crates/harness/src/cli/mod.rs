@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use tokio::runtime::Builder;
 
 pub use run::machine;
 
@@ -29,13 +30,19 @@ pub fn main(lesson: &'static Lesson, variants: &[Variant]) -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    dispatch(lesson, variants, &matches).unwrap_or_else(|error| {
+    // The lab keeps to one thread, as in a test: a second would only take CPU time from the instances.
+    let mut builder = match matches.subcommand_name() {
+        Some(control::SUBCOMMAND) => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
+    };
+    let runtime = builder.enable_all().build().map_err(Into::into);
+    let result = runtime.and_then(|it| it.block_on(dispatch(lesson, variants, &matches)));
+    result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
     })
 }
 
-#[tokio::main]
 async fn dispatch(
     lesson: &'static Lesson,
     variants: &[Variant],

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use bookstore::{Database, DbSettings, Fault};
+use bookstore::{Database, DbSettings, Demand, Fault};
 use futures_util::future::try_join_all;
+use tokio::task::JoinSet;
 
 pub(crate) use backend::Backend;
 pub use instance::Instance;
@@ -164,6 +165,21 @@ impl Fleet {
     /// Sends one request.
     pub async fn send(&self, request: Request) -> Reply {
         self.client.send(request).await
+    }
+
+    /// Sends `requests` in the background.
+    pub fn spawn(&self, requests: impl IntoIterator<Item = Request>) -> JoinSet<Reply> {
+        let send = |request| {
+            let client = self.client.clone();
+            async move { client.send(request).await }
+        };
+        requests.into_iter().map(send).collect()
+    }
+
+    /// Changes the database behind the service's back.
+    pub async fn sql(&self, statement: &'static str) -> Result<()> {
+        self.db.query(Demand::Other, async |db| sqlx::query(statement).execute(db).await).await?;
+        Ok(())
     }
 
     /// The sum of the instances' counts.

@@ -7,6 +7,7 @@ use bookstore::{Book, Database, Isbn};
 use kit::Stamped;
 
 use super::{Reply, Request};
+use crate::Fleet;
 
 impl Request {
     /// `GET /books/{isbn}`.
@@ -14,9 +15,22 @@ impl Request {
         Self::get(format!("/books/{isbn}"))
     }
 
+    /// `GET` of book `n` of the catalogue.
+    pub fn nth_book(n: u32) -> Self {
+        Self::book(Isbn::nth(n))
+    }
+
     /// The well-formed ISBN in this request's path, if there is one.
     pub fn isbn(&self) -> Option<Isbn> {
         self.path.strip_prefix("/books/")?.parse().ok()
+    }
+}
+
+impl Fleet {
+    /// How many `replies` [match](Catalogue::matches) the database, and aren't marked stale.
+    pub async fn correct_books(&self, replies: &[Reply]) -> Result<u64> {
+        let catalogue = Catalogue::behind(replies, self.db()).await?;
+        Ok(replies.iter().filter(|reply| !reply.stale && catalogue.matches(reply)).count() as u64)
     }
 }
 

@@ -47,6 +47,11 @@ impl Replies {
         Latency::of(self.iter().map(Reply::latency))
     }
 
+    /// The age of the oldest value that was served.
+    pub fn oldest(&self) -> Duration {
+        self.iter().filter_map(Reply::age).max().unwrap_or_default()
+    }
+
     /// When the last reply came.
     pub fn ended_at(&self) -> SystemTime {
         self.iter().map(|reply| reply.received_at).max().unwrap_or(self.started_at)

@@ -80,6 +80,11 @@ impl RedisServer {
         client::url(self.address())
     }
 
+    /// A link to it, as a service would have.
+    pub async fn link(&self, deadline: std::time::Duration) -> Result<kit::Link> {
+        Ok(kit::Link::connect(redis::Client::open(self.url())?, deadline).await)
+    }
+
     /// Whether it is neither killed nor frozen.
     pub fn is_running(&self) -> bool {
         self.state() == State::Running

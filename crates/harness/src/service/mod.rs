@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use tokio::net::{TcpListener, TcpSocket};
 
 pub use context::Context;
-pub use reply::{ApiError, JsonBody, STALE_HEADER, book_or_404, json};
+pub use reply::{ApiError, JsonBody, STALE_HEADER, book_or_404, json, stale};
 pub use server::Stats;
 
 use crate::Variant;

@@ -21,6 +21,11 @@ pub fn json(body: impl Into<Bytes>) -> Response {
     response
 }
 
+/// `reply`, marked with [`STALE_HEADER`].
+pub fn stale(reply: impl IntoResponse) -> Response {
+    ([(STALE_HEADER, "true")], reply).into_response()
+}
+
 /// The reply to `GET /books/{isbn}` from a cache that holds "absent" too.
 pub fn book_or_404(entry: &Entry<Option<Book>>) -> Result<Response, ApiError> {
     if entry.value().is_some() { Ok(json(entry.json()?)) } else { Err(ApiError::no_book()) }

@@ -196,7 +196,7 @@ impl Tally {
             .figure("reader lookups", self.reader_lookups)
             .figure("polls", self.polls)
             .figure(FALSE_404S, self.false_404s)
-            .figure("errors", self.errors)
+            .figure(ERRORS, self.errors)
             .figure_in("readers", READERS_SENT, self.readers)
             .figure_in("readers", SERVED, self.served)
             .latency_in("readers", Latency::of(self.reader_times))

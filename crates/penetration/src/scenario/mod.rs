@@ -12,6 +12,8 @@ use harness::Scenario;
 
 pub use bot::{flood, malformed, repeat, unique};
 pub use filters::{fill, filters};
+pub use footprint::LEFT;
+pub use harness::figures::{ERRORS, WRONG};
 pub use mark::{judge, mark};
 pub use new_book::{hidden, new_book};
 pub use signature::signature;

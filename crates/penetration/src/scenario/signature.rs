@@ -40,7 +40,7 @@ pub async fn signature(lab: &Lab) -> Result<Outcome> {
     Ok(Outcome::new(format!("{}, {rate} readers a second, then as many from a bot", fleet.size()))
         .figure("highest miss ratio", Value::Percent(worst))
         .figure(REDIS_KEYS, Footprint::of(&fleet).await?.redis_keys)
-        .figure("wrong replies", replies.iter().filter(|reply| !catalogue.matches(reply)).count())
+        .figure(WRONG, replies.iter().filter(|reply| !catalogue.matches(reply)).count())
         .curve(Curve::over_time("Miss ratio", "%", curve(|sample| sample.miss_percent)))
         .curve(Curve::over_time("Keys in Redis", "keys", curve(|sample| sample.keys as f64)))
         .mark(third.as_secs_f64(), "the bot arrives"))

@@ -31,9 +31,7 @@ impl<K: Key> Books<K> {
 
         // ANCHOR: layers
         let lifetimes = Lifetimes { found: ttl, absent: context.knobs.get(ABSENT_TTL) };
-        let database = Loader::with(db.clone(), move |db, isbn: K, _floor| async move {
-            Ok(lifetimes.entry(db.book(isbn).await?))
-        });
+        let database = book_loader(db.clone(), lifetimes);
         let memory = Memory::new(settings, context.meter.clone(), shared.clone().around(database));
         // ANCHOR_END: layers
         Ok(Self { memory, shared, lifetimes, db })
@@ -44,6 +42,16 @@ impl<K: Key> Books<K> {
         book_or_404(&self.memory.get(isbn, floor).await?)
     }
 }
+
+// ANCHOR: loader
+/// The innermost loader: one query for one book, which may be absent.
+pub fn book_loader<K: Key>(db: Database, lifetimes: Lifetimes) -> Loader<K, Option<Book>> {
+    Loader::with(
+        db,
+        move |db, isbn, _floor| async move { Ok(lifetimes.entry(db.book(isbn).await?)) },
+    )
+}
+// ANCHOR_END: loader
 
 /// The reply to a POST: 201 with the book, or 409 if none was added.
 pub fn created(added: Option<Stamped<Book>>) -> Result<(StatusCode, Response), ApiError> {

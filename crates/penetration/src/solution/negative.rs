@@ -13,14 +13,16 @@ use kit::{Entry, Stamped};
 pub struct Lifetimes {
     /// For a value that exists.
     pub found: Duration,
-    /// For one that doesn't. It is cut to `found` if that is shorter.
+    /// For one that doesn't, from the end of its query, so that a slow one is still of use.
+    /// It is cut to `found` if that is shorter.
     pub absent: Duration,
 }
 
 impl Lifetimes {
     /// The entry for `read`. It has its deadline from the start, and no hit extends it.
     pub fn entry<V>(self, read: Stamped<Option<V>>) -> Entry<Option<V>> {
-        let ttl = if read.value.is_some() { self.found } else { self.absent.min(self.found) };
+        let absent = self.absent.saturating_add(read.stamp.age()).min(self.found);
+        let ttl = if read.value.is_some() { self.found } else { absent };
         Entry::new(read, ttl)
     }
 }

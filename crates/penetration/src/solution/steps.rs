@@ -80,36 +80,36 @@ trait BookKey: Key + FromStr<Err: Display> + From<Isbn> {}
 impl BookKey for String {}
 impl BookKey for Isbn {}
 
-struct Step<K> {
+struct Service<K> {
     filter: Filter,
     books: Books<K>,
     meter: Meter,
 }
 
 async fn serve<K: BookKey>(context: Context, filter: Filter) -> Result<Router> {
-    let step = Step::<K> { filter, books: Books::new(&context).await?, meter: context.meter };
+    let service = Service::<K> { filter, books: Books::new(&context).await?, meter: context.meter };
     let routes = Router::new().route("/books/{isbn}", get(book)).route("/books", post(add));
-    Ok(routes.with_state(Arc::new(step)))
+    Ok(routes.with_state(Arc::new(service)))
 }
 
 async fn book<K: BookKey>(
-    State(step): State<Arc<Step<K>>>,
+    State(service): State<Arc<Service<K>>>,
     Path(text): Path<String>,
 ) -> Result<Response, ApiError> {
     let key: K = text.parse().map_err(ApiError::bad_request)?;
-    if step.filter.rules_out(&text) {
-        step.meter.hit();
+    if service.filter.rules_out(&text) {
+        service.meter.hit();
         return Err(ApiError::no_book());
     }
-    step.books.get(&key, Stamp::ANY).await
+    service.books.get(&key, Stamp::ANY).await
 }
 
 // ANCHOR: add
 async fn add<K: BookKey>(
-    State(step): State<Arc<Step<K>>>,
+    State(service): State<Arc<Service<K>>>,
     JsonBody(book): JsonBody<Book>,
 ) -> Result<(StatusCode, Response), ApiError> {
-    let Step { filter, books, .. } = &*step;
+    let Service { filter, books, .. } = &*service;
     let added = books.db.insert_book(book).await?;
     if let Some(book) = added.clone() {
         // This puts Redis and this instance right. The other instances' memory is out of reach.

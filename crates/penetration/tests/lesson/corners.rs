@@ -17,7 +17,7 @@ const GAP: &str = "INSERT INTO changes SELECT max(version) + 20000, 'import' FRO
 
 async fn small_shop(lab: &Lab, instances: usize) -> Result<Fleet> {
     let mut fleet = lab.prepare().await?;
-    sql(&fleet, SHRINK).await?;
+    fleet.sql(SHRINK).await?;
     fleet.launch(instances).await?;
     Ok(fleet)
 }
@@ -117,7 +117,7 @@ async fn the_scan_fails_halfway() {
         let before = fleet.stats().await?.db.queries;
         // The count and the first page succeed.
         fleet.inject(Fault::FailAfter(2)).await?;
-        sql(&fleet, GAP).await?;
+        fleet.sql(GAP).await?;
         fleet.until("the second page", |stats| stats.db.queries >= before + 3).await?;
         until_polled(&fleet).await?;
         let last = Isbn::nth(BOOKS - 1);
@@ -143,7 +143,7 @@ async fn post_and_get_all_through_rebuilds() {
         let done = std::cell::Cell::new(false);
         let rebuild = async {
             for _ in 0..3 {
-                sql(&fleet, GAP).await?;
+                fleet.sql(GAP).await?;
                 until_polled(&fleet).await?;
                 let is_filtered = || async {
                     let isbn = unknown(1_000_000 + rand::random_range(0..1_000_000));

@@ -12,8 +12,9 @@ mod variants;
 use std::time::Duration;
 
 use anyhow::Result;
-use bookstore::{BOOKS, Demand, Isbn};
+use bookstore::{BOOKS, Isbn};
 use harness::load::{Catalogue, Reply, Request};
+use harness::secs;
 use harness::{Fleet, Lab};
 use penetration::scenario::book;
 use penetration::{ABSENT_TTL, FILTER_WAIT, LESSON};
@@ -22,10 +23,6 @@ use penetration::{ABSENT_TTL, FILTER_WAIT, LESSON};
 fn lab(variant: &str) -> Result<Lab> {
     let lab = Lab::for_test(&LESSON, env!("CARGO_BIN_EXE_penetration"), variant)?;
     Ok(lab.with(FILTER_WAIT, secs(50)).with(ABSENT_TTL, secs(3600)))
-}
-
-const fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
 }
 
 /// The `n`th ISBN after the end of the seeded catalogue.
@@ -47,15 +44,10 @@ async fn served(fleet: &Fleet, replies: &[Reply]) -> Result<usize> {
     Ok(replies.iter().filter(|reply| reply.status == 200 && catalogue.matches(reply)).count())
 }
 
-async fn sql(fleet: &Fleet, statement: &'static str) -> Result<()> {
-    fleet.db().query(Demand::Other, async |db| sqlx::query(statement).execute(db).await).await?;
-    Ok(())
-}
-
 /// Starts instances whose filters admit book 0, which no longer exists: a false positive to order.
 async fn with_false_positive(lab: &Lab, instances: usize) -> Result<(Fleet, Isbn)> {
     let fleet = lab.start(instances).await?;
-    sql(&fleet, "DELETE FROM books WHERE title = 'Book 0'").await?;
+    fleet.sql("DELETE FROM books WHERE title = 'Book 0'").await?;
     until_polled(&fleet).await?;
     Ok((fleet, Isbn::nth(0)))
 }

@@ -58,7 +58,7 @@ async fn changes_by_sql_reach_cached_books() {
         get(&fleet, changed, 0).await;
         get(&fleet, deleted, 0).await;
         fleet.db().update_book(book(changed)).await?;
-        sql(&fleet, "DELETE FROM books WHERE title = 'Book 2'").await?;
+        fleet.sql("DELETE FROM books WHERE title = 'Book 2'").await?;
         tokio::time::sleep(secs(1)).await;
         Ok(Verdict::new("a second after an UPDATE and a DELETE")
             .all("changed book", served(&fleet, &[get(&fleet, changed, 0).await]).await?, 1)

@@ -7,8 +7,6 @@ use penetration::scenario::*;
 
 use crate::*;
 
-const LEFT: &str = "left behind";
-
 /// A bot of 300 requests, among 60 readers.
 fn small(variant: &str) -> Result<Lab> {
     Ok(lab(variant)?.with(REQUESTS, 300))
@@ -122,7 +120,7 @@ async fn a_hidden_book_appears_when_absent_expires_though_readers_keep_hitting_i
 }
 
 #[test]
-fn the_diagnosis_fits_the_counts() {
+fn the_diagnosis_fits_what_was_measured() {
     let verdict = |[lookups, polls, keys, false_404s, served, turned_away]: [u64; 6], new_book| {
         let outcome = Outcome::new("5,000 bot requests")
             .figure(LOOKUPS, lookups)

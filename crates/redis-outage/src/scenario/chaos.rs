@@ -1,7 +1,6 @@
 //! Random faults, to find what the other scenarios didn't think of.
 
 use anyhow::Result;
-use bookstore::Isbn;
 use harness::knobs::{DEADLINE, INSTANCES, RATE, TTL};
 use harness::load::Request;
 use harness::report::Outcome;
@@ -31,7 +30,7 @@ pub async fn chaos(lab: &Lab) -> Result<Outcome> {
     let mut rng = StdRng::from_rng(&mut faults);
     let load = move |n| match (rng.random_range(0..BOOKS), rng.random_bool(0.15)) {
         (book, true) => revised(book, n),
-        (book, false) => Request::book(Isbn::nth(book)),
+        (book, false) => Request::nth_book(book),
     };
     let troubles = chaos::inflict(&fleet, &mut faults, length);
     let client = fleet.client().backing_off_at(64);

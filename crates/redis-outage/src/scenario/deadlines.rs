@@ -52,7 +52,7 @@ pub async fn deadlines(lab: &Lab) -> Result<Outcome> {
         }
     }
     Ok(with_violations(outcome, &outage.violations(replies.iter(), false).await?)
-        .figure("requests", replies.len())
+        .figure(SENT, replies.len())
         .figure("log lines", fleet.log_lines(..)))
 }
 

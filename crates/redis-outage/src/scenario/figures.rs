@@ -29,7 +29,7 @@ pub fn read_latency(replies: &[Reply]) -> Latency {
     Latency::of(replies.iter().filter(|reply| reply.request.is_read()).map(Reply::latency))
 }
 
-/// Adds how many `violations` are stale answers, and how many are worse.
+/// Adds how many `violations` are stale replies, and how many are worse.
 pub fn with_violations(outcome: Outcome, violations: &[Violation]) -> Outcome {
     let stale = violations.iter().filter(|violation| is_stale(violation)).count();
     outcome
@@ -61,7 +61,7 @@ pub async fn with_phases(
     let phases = [
         (HEALTHY, replies.started_at..*fault_at),
         (DURING, *fault_at..*back_at),
-        (RECOVERED, *back_at..*ended_at),
+        (AFTER, *back_at..*ended_at),
     ];
     for (name, span) in phases {
         let length = seconds_between(span.start, span.end);
@@ -73,7 +73,7 @@ pub async fn with_phases(
         let shed = due.count(|reply| reply.status == 503 && reply.retry_after);
         let stale = violations.iter().filter(|found| is_stale(found) && span.contains(&found.at));
         outcome = outcome
-            .figure_in(name, "answers/s", (served as f64 / length).round())
+            .figure_in(name, "replies/s", (served as f64 / length).round())
             .latency_in(name, read_latency(&due))
             .figure_in(name, ERRORS, due.errors() - shed)
             .figure_in(name, SHED, shed)
@@ -113,7 +113,7 @@ fn with_charts(
     });
     outcome
         .curve(Curve::over_time("Slowest read", "ms", slowest).log_y())
-        .curve(Curve::over_time("Goodput", "answers within 1 s, per second", goodput))
+        .curve(Curve::over_time("Goodput", "replies within 1 s, per second", goodput))
         .curve(Curve::over_time("Database demand", "queries in flight", peaks.collect()))
 }
 

@@ -1,4 +1,4 @@
-//! The student's mark: in `frozen` and `killed`, no errors, little waiting, and Redis in use around the fault.
+//! The student's mark: in `frozen` and `killed`, no errors or wrong replies, little waiting, and Redis in use around the fault.
 
 use anyhow::Result;
 use harness::Lab;

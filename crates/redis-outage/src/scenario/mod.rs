@@ -5,38 +5,34 @@ mod deadlines;
 mod figures;
 mod mark;
 mod outage;
-mod outages;
 mod overload;
 mod probe;
 mod traffic;
-
-use std::time::Duration;
+mod within_capacity;
 
 use harness::Scenario;
+use harness::ms;
 
 pub use chaos::chaos;
 pub use deadlines::deadlines;
+pub use harness::figures::{ERRORS, SENT, WRONG};
 pub use mark::{USED_AFTER, USED_BEFORE, judge, mark};
-pub use outages::{absent_at_start, comeback, frozen, killed, slow};
 pub use overload::{overload, refill};
 pub use probe::time_until_shared;
 pub use traffic::{check_history, revised};
+pub use within_capacity::{absent_at_start, comeback, frozen, killed, slow};
 
 /// The group of figures for the time before the fault.
 pub const HEALTHY: &str = "healthy";
 /// The group of figures for the time of the fault.
 pub const DURING: &str = "fault";
 /// The group of figures for the time after the fault.
-pub const RECOVERED: &str = "recovered";
+pub const AFTER: &str = "recovered";
 
-/// The figure that counts 5xx and missing replies. In a phase's group, it leaves out [`SHED`].
-pub const ERRORS: &str = "errors";
-/// The figure that counts 503s with `Retry-After`.
+/// The figure that counts 503s with `Retry-After`. A phase's [`ERRORS`] leave them out.
 pub const SHED: &str = "shed";
 /// The figure that counts replies which were older than promised, and not marked so.
-pub const STALE: &str = "stale answers";
-/// The figure that counts replies which the database never held, and writes that it lost.
-pub const WRONG: &str = "wrong answers";
+pub const STALE: &str = "stale replies";
 /// The figure for the most queries that were running or waiting for a connection at once.
 pub const PEAK: &str = "peak queries";
 /// The figure for the longest log of any instance, from the fault on.
@@ -107,7 +103,3 @@ pub const ALL: &[Scenario] = &[
         run: |lab| Box::pin(chaos(lab)),
     },
 ];
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use bookstore::{Book, Fault, Isbn};
+use bookstore::{Book, Fault};
 use harness::knobs::{DEADLINE, INSTANCES, QUERY_DELAY, RATE, TTL};
 use harness::load::{Client, Replies, Reply, Request, Violation};
 use harness::{Fleet, Lab, Size};
@@ -67,7 +67,7 @@ impl<'a> Outage<'a> {
             return Ok(());
         }
         self.fleet.inject(Fault::Delay(Duration::ZERO)).await?;
-        self.fleet.burst(12, (0..books).map(|n| Request::book(Isbn::nth(n)))).run().await?;
+        self.fleet.burst(12, (0..books).map(Request::nth_book)).run().await?;
         self.fleet.inject(Fault::Delay(self.lab.get(QUERY_DELAY))).await
     }
 

@@ -25,8 +25,8 @@ pub fn revised(n: u32, edition: u64) -> Request {
 pub fn shoppers(mut rng: StdRng, books: usize) -> impl FnMut(u64) -> Request {
     move |n| match rng.random_range(0..100) {
         0..2 => revised(rng.random_range(0..BEST_SELLERS), n),
-        2..12 => Request::book(Isbn::nth(rng.random_range(0..BEST_SELLERS))),
-        _ => Request::book(Isbn::nth(rng.random_range(0..books as u32))),
+        2..12 => Request::nth_book(rng.random_range(0..BEST_SELLERS)),
+        _ => Request::nth_book(rng.random_range(0..books as u32)),
     }
 }
 

@@ -32,6 +32,8 @@ struct Inner {
     server: &'static str,
     settings: BreakerSettings,
     state: Mutex<State>,
+    /// When the first pass was issued since a call last ended.
+    waiting_since: Mutex<Option<Instant>>,
     alarm: Alarm,
 }
 
@@ -57,7 +59,8 @@ impl Breaker {
     /// A closed breaker. `server` names it in the log.
     pub fn new(server: &'static str, settings: BreakerSettings) -> Self {
         let state = Mutex::new(State::Closed { since: Instant::now(), failures: 0 });
-        Self(Arc::new(Inner { server, settings, state, alarm: Alarm::per_minute(2) }))
+        let (waiting_since, alarm) = (Mutex::default(), Alarm::per_minute(2));
+        Self(Arc::new(Inner { server, settings, state, waiting_since, alarm }))
     }
 
     // ANCHOR: admit
@@ -73,10 +76,12 @@ impl Breaker {
             }
             State::Open { .. } | State::Probing { .. } => return None,
         };
+        self.0.waiting_since.lock().get_or_insert(issued);
         Some(Pass { breaker: self.clone(), issued, is_probe, answered: None })
     }
 
     fn learn(&self, pass: &Pass) {
+        self.0.waiting_since.lock().take();
         let mut state = self.0.state.lock();
         let now = Instant::now();
         *state = match (*state, pass.answered) {
@@ -96,6 +101,11 @@ impl Breaker {
         self.announce(*state);
     }
     // ANCHOR_END: admit
+
+    /// How long a call has been waiting with none ending. It grows before any call has failed.
+    pub fn silence(&self) -> Duration {
+        self.0.waiting_since.lock().map(|since| since.elapsed()).unwrap_or_default()
+    }
 
     /// Closes it now, for a caller that knows better: after a move to another server, say.
     pub fn close(&self) {

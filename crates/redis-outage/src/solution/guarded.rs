@@ -38,7 +38,9 @@ impl Guarded {
         floor: Stamp,
         source: &Loader<K, V>,
     ) -> Loaded<V> {
-        if let Some(pass) = self.0.breaker.admit() {
+        // The first failure is a whole deadline away, and each read until then would wait as long.
+        let is_silent = self.0.breaker.silence() > self.0.shared.link.deadline() / 5;
+        if !is_silent && let Some(pass) = self.0.breaker.admit() {
             let is_probe = pass.is_probe();
             let read = self.clone().read(pass, key.clone(), floor);
             if is_probe {

@@ -6,14 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::http::HeaderValue;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::get;
 use bookstore::{Book, Database, Isbn};
 use harness::Context;
 use harness::knobs::{POOL, QUERY_DELAY};
-use harness::service::{ApiError, JsonBody, STALE_HEADER, json};
+use harness::service::{ApiError, JsonBody, book_or_404, json, stale};
 use kit::{Entry, Follower, Loader};
+use penetration::solution::{Lifetimes, book_loader};
 use stampede::solution::{Keyspace, Memory, MemorySettings, Shared};
 
 use super::*;
@@ -78,25 +78,16 @@ async fn write(
 pub(super) fn respond(
     Served { entry, is_stale }: Served<Option<Book>>,
 ) -> Result<Response, ApiError> {
-    let mut response = match (entry.value(), is_stale) {
-        (Some(_), _) => json(entry.json()?),
-        (None, false) => ApiError::no_book().into_response(),
+    match (entry.value(), is_stale) {
+        (_, false) => book_or_404(&entry),
+        (Some(_), true) => Ok(stale(json(entry.json()?))),
         // Clients act on a 404, and this book may exist by now.
-        (None, true) => return Err(ApiError::unavailable("the database can't answer now")),
-    };
-    if is_stale {
-        response.headers_mut().insert(STALE_HEADER, HeaderValue::from_static("true"));
+        (None, true) => Err(ApiError::unavailable("the database can't answer now")),
     }
-    Ok(response)
 }
 
 pub(super) fn database(context: &Context) -> Loader<Isbn, Option<Book>> {
-    let ttl = context.ttl();
-    Loader::with(context.db.clone(), move |db, isbn: Isbn, _floor| async move {
-        let book = db.book(isbn).await?;
-        let ttl = if book.value.is_some() { ttl } else { ttl.min(ABSENT_TTL + book.stamp.age()) };
-        Ok(Entry::new(book, ttl))
-    })
+    book_loader(context.db.clone(), Lifetimes { found: context.ttl(), absent: ABSENT_TTL })
 }
 
 /// One for reads and a smaller one for writes, which then can't take every connection while they wait for a lock.

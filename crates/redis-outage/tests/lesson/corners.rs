@@ -2,17 +2,12 @@
 
 use bookstore::Fault;
 use harness::knobs::{DEADLINE, POOL};
-use harness::load::{Catalogue, MAX_STALENESS};
+use harness::load::MAX_STALENESS;
 use redis::Cmd;
 use redis_outage::scenario::revised;
 use tokio::time::sleep;
 
 use crate::*;
-
-async fn right(fleet: &Fleet, replies: &[Reply]) -> Result<usize> {
-    let catalogue = Catalogue::behind(replies, fleet.db()).await?;
-    Ok(replies.iter().filter(|reply| catalogue.matches(reply) && !reply.stale).count())
-}
 
 #[tokio::test]
 async fn a_redis_that_never_answers_stops_neither_the_start_nor_the_cap_on_queries() {
@@ -22,10 +17,11 @@ async fn a_redis_that_never_answers_stops_neither_the_start_nor_the_cap_on_queri
         fleet.redis().freeze().await?;
         fleet.launch(1).await?;
 
-        let replies = fleet.burst(60, (0..60).map(book)).holding_queries(true).run().await?;
+        let replies =
+            fleet.burst(60, (0..60).map(Request::nth_book)).holding_queries(true).run().await?;
         let peak = fleet.queries().await?.peak_in_flight(replies.started_at, replies.ended_at());
         Ok(Verdict::new("Redis accepts connections and never answers")
-            .all("correct replies", right(&fleet, &replies).await?, 60)
+            .all("correct replies", fleet.correct_books(&replies).await?, 60)
             .at_most("queries at once", peak, 4))
     })
     .await;
@@ -40,12 +36,12 @@ async fn a_value_that_changed_while_the_link_was_cut_never_comes_back() {
 
         fleet.proxy(0).cut().await?;
         let written = fleet.send(revised(0, 2)).await;
-        let while_cut = fleet.send(book(0)).await;
+        let while_cut = fleet.send(Request::nth_book(0)).await;
         fleet.proxy(0).heal().await?;
         in_redis(&fleet, 1).await?;
         // With its memory gone, only the change log can tell it that Redis is wrong.
         fleet.instance(0).restart().await?;
-        let afterwards = fleet.send(book(0)).await;
+        let afterwards = fleet.send(Request::nth_book(0)).await;
         Ok(Verdict::new("v1 is cached, the link is cut, PUT v2, the link heals")
             .holds("the PUT succeeds", shows(&written, 2))
             .holds("v2 while cut", shows(&while_cut, 2))
@@ -64,7 +60,7 @@ async fn a_write_to_redis_that_timed_out_and_ran_later_is_never_served() {
         fleet.launch(2).await?;
 
         fleet.instance(0).inject(Fault::HoldNext).await?;
-        let slow_read = spawn(&fleet, [book(0).on(0)]);
+        let slow_read = fleet.spawn([Request::nth_book(0).on(0)]);
         fleet.until("the query to be held", |stats| stats.db.queries_held == 1).await?;
         fleet.send(revised(0, 2).on(0)).await;
         fleet.redis().freeze().await?;
@@ -75,8 +71,11 @@ async fn a_write_to_redis_that_timed_out_and_ran_later_is_never_served() {
         in_redis(&fleet, 1).await?;
 
         Ok(Verdict::new("a SET of v1 times out on a frozen Redis, and runs after the thaw")
-            .holds("v2 where it was loaded", shows(&fleet.send(book(0).on(0)).await, 2))
-            .holds("v2 on the other", shows(&fleet.send(book(0).on(1)).await, 2)))
+            .holds(
+                "v2 where it was loaded",
+                shows(&fleet.send(Request::nth_book(0).on(0)).await, 2),
+            )
+            .holds("v2 on the other", shows(&fleet.send(Request::nth_book(0).on(1)).await, 2)))
     })
     .await;
 }
@@ -91,11 +90,11 @@ async fn an_instance_that_is_cut_off_learns_of_a_write_within_a_second() {
         fleet.proxy(0).cut().await?;
         fleet.send(revised(0, 2).on(1)).await;
         sleep(MAX_STALENESS).await;
-        let while_cut = fleet.send(book(0).on(0)).await;
+        let while_cut = fleet.send(Request::nth_book(0).on(0)).await;
         fleet.proxy(0).heal().await?;
         Ok(Verdict::new("one instance's link is cut, and another takes a PUT")
             .holds("v2 while cut", shows(&while_cut, 2))
-            .holds("v2 afterwards", shows(&fleet.send(book(0).on(0)).await, 2)))
+            .holds("v2 afterwards", shows(&fleet.send(Request::nth_book(0).on(0)).await, 2)))
     })
     .await;
 }
@@ -107,20 +106,21 @@ async fn a_redis_that_refuses_writes_still_serves_reads_and_is_logged_once() {
         for fault in ["full", "read-only"] {
             let fleet = patient()?.start(2).await?;
             first_edition(&fleet).await?;
-            fleet.send(book(0).on(0)).await;
+            fleet.send(Request::nth_book(0).on(0)).await;
             in_redis(&fleet, 1).await?;
             match fault {
                 "full" => fleet.redis().fill().await?,
                 _ => fleet.redis().make_read_only().await?,
             }
 
-            let mut replies = fleet.burst(1, (1..40).map(|n| book(n).on(1))).run().await?.all;
+            let mut replies =
+                fleet.burst(1, (1..40).map(|n| Request::nth_book(n).on(1))).run().await?.all;
             let queries = fleet.stats().await?.db.queries;
-            replies.push(fleet.send(book(0).on(1)).await);
+            replies.push(fleet.send(Request::nth_book(0).on(1)).await);
             let was_hit = fleet.stats().await?.db.queries == queries;
             let logged = || async { Ok(Some(fleet.log_lines(..)).filter(|&lines| lines > 0)) };
             verdict = verdict
-                .all(&format!("{fault}: correct replies"), right(&fleet, &replies).await?, 40)
+                .all(&format!("{fault}: correct replies"), fleet.correct_books(&replies).await?, 40)
                 .holds(&format!("{fault}: hits go on"), was_hit)
                 .holds(&format!("{fault}: PUT works"), shows(&fleet.send(revised(0, 2)).await, 2))
                 .exactly(&format!("{fault}: log lines"), eventually("a warning", logged).await?, 1);
@@ -144,10 +144,13 @@ async fn a_flapping_redis_costs_no_errors_and_few_log_lines() {
             }
             Ok(())
         };
-        let (replies, ()) =
-            fleet.client().backing_off_at(24).steady_during(30, |n| book(n as u32), flap).await?;
+        let (replies, ()) = fleet
+            .client()
+            .backing_off_at(24)
+            .steady_during(30, |n| Request::nth_book(n as u32), flap)
+            .await?;
         Ok(Verdict::new("Redis goes and comes back six times")
-            .all("correct replies", right(&fleet, &replies).await?, replies.len())
+            .all("correct replies", fleet.correct_books(&replies).await?, replies.len() as u64)
             .at_most("log lines", fleet.log_lines(..), 10))
     })
     .await;
@@ -167,7 +170,7 @@ async fn junk_in_redis_is_a_miss_and_is_replaced() {
             fleet.instance(0).restart().await?;
             fleet.redis().flush().await?;
             fleet.redis().query::<()>(&plant).await?;
-            let is_right = shows(&fleet.send(book(0)).await, 1);
+            let is_right = shows(&fleet.send(Request::nth_book(0)).await, 1);
             verdict = verdict.holds(junk, is_right && in_redis(&fleet, 1).await.is_ok());
         }
         Ok(verdict)

@@ -3,7 +3,7 @@
 use futures_util::FutureExt;
 use harness::patience::patiently;
 use harness::servers::RedisServer;
-use kit::{Entry, Link, Loader, Stamp, Stamped};
+use kit::{Entry, Loader, Origin, Stamp, Stamped};
 use rand::prelude::*;
 use redis_outage::solution::{Breaker, BreakerSettings, Bulkhead, BulkheadSettings, Guarded, Pass};
 use stampede::solution::{Keyspace, Shared};
@@ -15,6 +15,11 @@ fn open_breaker(rest: Duration) -> Breaker {
     let breaker = Breaker::new("a server", BreakerSettings { failures: 1, rest });
     breaker.admit().unwrap().record(false);
     breaker
+}
+
+fn entry(value: u32) -> Entry<u32> {
+    let stamp = Stamp { version: 1, read_at_ms: kit::now_ms() };
+    Entry::new(Stamped { value, stamp }, secs(3600))
 }
 
 #[test]
@@ -78,6 +83,38 @@ fn a_breaker_can_be_closed_before_its_rest_is_over() {
     assert!(breaker.admit().is_some());
 }
 
+#[test]
+fn a_silence_lasts_from_the_first_call_until_any_call_ends() {
+    let breaker = Breaker::new("a server", BreakerSettings::default());
+    assert_eq!(breaker.silence(), Duration::ZERO);
+    let _hanging = breaker.admit().unwrap();
+    std::thread::sleep(ms(2));
+    let later = breaker.admit().unwrap();
+    assert!(breaker.silence() >= ms(2));
+    drop(later);
+    assert_eq!(breaker.silence(), Duration::ZERO);
+}
+
+#[tokio::test]
+async fn a_read_skips_a_silent_redis_and_returns_at_its_first_answer() -> Result<()> {
+    let (redis, deadline) = (RedisServer::start().await?, secs(10));
+    let link = redis.link(deadline).await?;
+    let shared =
+        Shared { link, keys: Keyspace { prefix: "cachelab:".into(), max_age: secs(3600) } };
+    shared.write(&1, &entry(1)).await?;
+    let breaker = Breaker::new("Redis", BreakerSettings::default());
+    let source = Loader::new(async |key, _floor| Ok(entry(key)));
+    let loader = Guarded::new(shared, breaker.clone()).around(source);
+    let origin = async || anyhow::Ok(loader.load(1, Stamp::ANY).await?.origin());
+
+    let hanging = breaker.admit().unwrap();
+    sleep(deadline / 5 + ms(1)).await;
+    assert_eq!(origin().await?, Origin::Database);
+    hanging.record(true);
+    assert_eq!(origin().await?, Origin::Redis);
+    Ok(())
+}
+
 #[tokio::test]
 async fn a_bulkhead_keeps_its_bounds_through_cancellations() {
     for seed in 0..100 {
@@ -136,15 +173,14 @@ async fn a_bulkhead_is_patient_with_a_burst_and_not_with_a_standing_queue() {
 #[tokio::test]
 async fn no_load_waits_for_the_probe_or_for_its_write() -> Result<()> {
     let redis = RedisServer::start().await?;
-    let link = Link::connect(redis::Client::open(redis.url())?, secs(3600)).await;
+    let link = redis.link(secs(3600)).await?;
     let shared =
         Shared { link, keys: Keyspace { prefix: "cachelab:".into(), max_age: secs(3600) } };
     let freezes_redis = Loader::with(redis, |redis, key: u32, _floor| async move {
         if redis.is_running() {
             redis.freeze().await.unwrap();
         }
-        let stamp = Stamp { version: 1, read_at_ms: kit::now_ms() };
-        Ok(Entry::new(Stamped { value: key, stamp }, secs(3600)))
+        Ok(entry(key))
     });
     let closed = Breaker::new("Redis", BreakerSettings::default());
     // The first load meets a frozen Redis with its write, and the second with its probe.

@@ -4,10 +4,10 @@
 
 mod chaos;
 mod corners;
-mod database;
 mod defences;
 mod link;
 mod problem;
+mod promises;
 mod routes;
 mod variants;
 
@@ -19,6 +19,7 @@ use harness::load::{Reply, Request};
 use harness::patience::eventually;
 use harness::verdict::{Verdict, check};
 use harness::{Fleet, Lab};
+use harness::{ms, secs};
 use redis_outage::{LESSON, QUEUE_WAIT};
 use tokio::task::JoinSet;
 
@@ -31,32 +32,10 @@ fn patient() -> Result<Lab> {
     Ok(lab("solution")?.with(QUEUE_WAIT, secs(60)).with(harness::knobs::TTL, secs(3600)))
 }
 
-const fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-/// `GET` of book `n`.
-fn book(n: u32) -> Request {
-    Request::book(Isbn::nth(n))
-}
-
 /// Whether `reply` is book 0 as `revised(0, edition)` wrote it, and isn't marked stale.
 fn shows(reply: &Reply, edition: u64) -> bool {
     let title = format!("Book 0, edition {edition}");
     !reply.stale && reply.json::<Book>().is_ok_and(|book| book.title == title)
-}
-
-/// Sends `requests` in the background.
-fn spawn(fleet: &Fleet, requests: impl IntoIterator<Item = Request>) -> JoinSet<Reply> {
-    let send = |request| {
-        let client = fleet.client().clone();
-        async move { client.send(request).await }
-    };
-    requests.into_iter().map(send).collect()
 }
 
 /// The Redis key of book `n`.
@@ -86,7 +65,7 @@ async fn first_edition(fleet: &Fleet) -> Result<()> {
 async fn cache_first_edition(fleet: &Fleet) -> Result<()> {
     first_edition(fleet).await?;
     for instance in 0..fleet.instances().len() {
-        fleet.send(book(0).on(instance)).await;
+        fleet.send(Request::nth_book(0).on(instance)).await;
     }
     in_redis(fleet, 1).await
 }

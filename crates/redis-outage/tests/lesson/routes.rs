@@ -17,7 +17,7 @@ async fn bad_input_gets_a_reason_and_changes_nothing() -> Result<()> {
     let cases = [
         (Request::book("12345"), 400, "13 digits"),
         (Request::book("9781000000000"), 400, "check digit"),
-        (book(60_000), 404, "no book"),
+        (Request::nth_book(60_000), 404, "no book"),
         (revised(60_000, 1), 404, "no book"),
         (Request { path: "/books/x".into(), ..revised(0, 1) }, 400, "13 digits"),
         (Request { path: path.clone(), ..revised(1, 1) }, 400, "the path names"),
@@ -43,12 +43,12 @@ async fn bad_input_gets_a_reason_and_changes_nothing() -> Result<()> {
 #[tokio::test]
 async fn a_reply_can_be_edited_and_put_back_under_an_isbn_with_hyphens() -> Result<()> {
     let fleet = patient()?.start(1).await?;
-    let mut body: Value = fleet.send(book(42)).await.json()?;
+    let mut body: Value = fleet.send(Request::nth_book(42)).await.json()?;
     body["title"] = "'); DROP TABLE books; -- Ünïcödé".into();
     body["version"] = 999_999.into();
 
     let written = fleet.send(Request::put("/books/978-1-00-000042-9", &body)).await;
-    let read: Value = fleet.send(book(42)).await.json()?;
+    let read: Value = fleet.send(Request::nth_book(42)).await.json()?;
     assert_eq!(
         (written.status, &read["title"], &read["version"]),
         (200, &body["title"], &2.into())
@@ -59,17 +59,17 @@ async fn a_reply_can_be_edited_and_put_back_under_an_isbn_with_hyphens() -> Resu
 #[tokio::test]
 async fn a_book_that_someone_else_adds_replaces_a_cached_404() -> Result<()> {
     let fleet = patient()?.start(1).await?;
-    assert_eq!(fleet.send(book(60_000)).await.status, 404);
+    assert_eq!(fleet.send(Request::nth_book(60_000)).await.status, 404);
     fleet.db().insert_book(serde_json::from_str(&revised(60_000, 1).body)?).await?;
     tokio::time::sleep(harness::load::MAX_STALENESS).await;
-    assert_eq!(fleet.send(book(60_000)).await.status, 200);
+    assert_eq!(fleet.send(Request::nth_book(60_000)).await.status, 200);
     Ok(())
 }
 
 #[tokio::test]
 async fn a_ttl_shorter_than_the_query_gives_a_marked_answer() -> Result<()> {
     let fleet = patient()?.with(TTL, ms(1)).with(QUERY_DELAY, ms(20)).start(1).await?;
-    let reply = fleet.send(book(0)).await;
+    let reply = fleet.send(Request::nth_book(0)).await;
     assert!(reply.status == 200 && reply.stale, "{reply}");
     Ok(())
 }

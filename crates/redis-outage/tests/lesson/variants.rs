@@ -63,27 +63,27 @@ async fn without_the_change_log_old_values_come_back() {
 }
 
 #[tokio::test]
-async fn the_solution_outlives_a_frozen_redis() {
+async fn solution_outlives_a_frozen_redis() {
     check(async { reaches_the_mark(frozen(&lab("solution")?).await?).await }).await;
 }
 
 #[tokio::test]
-async fn the_solution_outlives_a_killed_redis() {
+async fn solution_outlives_a_killed_redis() {
     check(async { reaches_the_mark(killed(&lab("solution")?).await?).await }).await;
 }
 
 #[tokio::test]
-async fn the_solution_outlives_a_slow_redis() {
+async fn solution_outlives_a_slow_redis() {
     check(async { is_unharmed(&slow(&lab("solution")?).await?) }).await;
 }
 
 #[tokio::test]
-async fn the_solution_starts_without_redis() {
+async fn solution_starts_without_redis() {
     check(async { is_unharmed(&absent_at_start(&lab("solution")?).await?) }).await;
 }
 
 #[tokio::test]
-async fn the_solution_refuses_the_old_values_that_come_back() {
+async fn solution_refuses_the_old_values_that_come_back() {
     check(async { is_unharmed(&comeback(&lab("solution")?.with(DEADLINE, secs(20))).await?) })
         .await;
 }
@@ -98,7 +98,7 @@ fn is_bounded(outcome: &Outcome) -> Result<Verdict> {
 }
 
 #[tokio::test]
-async fn the_solution_sheds_what_the_database_cannot_take() {
+async fn solution_sheds_what_the_database_cannot_take() {
     check(async {
         let outcome = overload(&lab("solution")?).await?;
         Ok(is_bounded(&outcome)?.at_least(SHED, outcome.count_in(DURING, SHED)?, 1))
@@ -107,7 +107,7 @@ async fn the_solution_sheds_what_the_database_cannot_take() {
 }
 
 #[tokio::test]
-async fn the_solution_refills_an_empty_redis_under_overload() {
+async fn solution_refills_an_empty_redis_under_overload() {
     check(async { is_bounded(&refill(&lab("solution")?).await?) }).await;
 }
 
@@ -116,7 +116,7 @@ async fn a_deadline_that_is_far_too_short_does_no_harm() {
     check(async {
         let outcome = deadlines(&lab("solution")?).await?;
         let harm = outcome.count(ERRORS)? + outcome.count(STALE)? + outcome.count(WRONG)?;
-        Ok(Verdict::new(outcome.title()).at_most("errors, stale and wrong answers", harm, 0))
+        Ok(Verdict::new(outcome.title()).at_most("errors, stale and wrong replies", harm, 0))
     })
     .await;
 }

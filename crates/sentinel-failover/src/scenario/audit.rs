@@ -50,7 +50,7 @@ impl Sitting {
             .figure(FAILED, self.tally.failed)
             .figure(LOST, self.lost(fleet).await?)
             .figure(WRONG, self.tally.wrong)
-            .figure("requests", self.tally.requests)
+            .figure(SENT, self.tally.requests)
             .latency_in("", self.tally.latency())
             .figure_in(ANSWERS, ACKNOWLEDGED, self.acknowledged())
             .figure_in(ANSWERS, NOT_IN_DATABASE, self.not_in_database(fleet).await?)

@@ -44,7 +44,10 @@ pub struct Plan {
 impl Plan {
     /// About `rate` requests a second, from students who hardly think.
     pub fn hurried(rate: usize) -> Self {
-        Self { students: rate.div_ceil(2), ramp: ms(500), think: ms(200)..ms(800), step: ms(250) }
+        let students = rate.div_ceil(2);
+        // At most 500 new sessions a second, or a variant that commits each alone starts with a backlog.
+        let ramp = ms(2 * students as u64).max(ms(500));
+        Self { students, ramp, think: ms(200)..ms(800), step: ms(250) }
     }
 }
 

@@ -41,7 +41,7 @@ pub enum Trouble {
 
 /// Runs students on two instances, causes `trouble`, and sees the failover through.
 pub async fn failover(lab: &Lab, trouble: Trouble) -> Result<Outcome> {
-    let rate = lab.knob(RATE, lab.sized(100, 300, 2000));
+    let rate = lab.knob(RATE, lab.sized(100, 300, 1000));
     let fleet = start_fleet(lab, 2).await?;
     let topology = fleet.topology()?;
     let cohort = Cohort::start(&fleet, Plan::hurried(rate), lab.rng())?;

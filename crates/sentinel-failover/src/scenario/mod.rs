@@ -14,11 +14,13 @@ use std::time::Duration;
 
 use harness::Scenario;
 use harness::load::Request;
+use harness::ms;
 
 pub use chaos::chaos;
 pub use cohort::{Cohort, Plan, Sitting};
 pub use exam_day::exam_day;
 pub use failover::{Trouble, failover, writes_to};
+pub use harness::figures::{SENT, WRONG};
 pub use mark::{judge, mark};
 
 /// The exam's route.
@@ -32,8 +34,6 @@ pub const ACKNOWLEDGED: &str = "acknowledged";
 pub const NOT_IN_DATABASE: &str = "not in the database";
 /// The figure that counts requests which got anything but a 2xx.
 pub const FAILED: &str = "failed requests";
-/// The figure that counts 2xx replies with the wrong body, such as a question already answered.
-pub const WRONG: &str = "wrong replies";
 /// The figure that says whether requests succeeded again after the failover.
 pub const RECOVERED: &str = "recovered";
 /// The figure that says whether the service wrote to the new primary.
@@ -86,7 +86,7 @@ pub const ALL: &[Scenario] = &[
     Scenario {
         name: "chaos",
         about: "Random faults and failovers, with the history checked against the promises",
-        variants: &["solution"],
+        variants: &["follow", "solution"],
         run: |lab| Box::pin(chaos(lab)),
     },
 ];
@@ -94,8 +94,4 @@ pub const ALL: &[Scenario] = &[
 /// The request that republishes the exam under `title`.
 pub fn republish(title: &str) -> Request {
     Request::put(EXAM, serde_json::json!({ "title": title }))
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
 }

@@ -57,8 +57,8 @@ impl Timeline {
             fleet.queries().await?.per_second(*started_at, drawn_until, tally.step, |_| 1);
         let outcome = outcome
             .curve(Curve::over_time("Failed requests", "a second", failed))
-            .curve(Curve::over_time("Latency, p99", "ms", p99).log_y())
-            .curve(Curve::over_time("Database load", "queries a second", queries));
+            .curve(Curve::over_time("Latency", "p99, ms", p99).log_y())
+            .curve(Curve::over_time("Queries", "queries a second", queries));
 
         let events = EVENTS.into_iter().filter_map(|name| Some((self.first(name)?, name)));
         let marks =

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use harness::service::{ApiError, JsonBody, STALE_HEADER, json};
+use harness::service::{ApiError, JsonBody, json, stale};
 use kit::{Entry, Stamped};
 use redis_outage::solution::Served;
 
@@ -91,8 +91,4 @@ async fn answers(State(service): Platform, Path(id): Path<String>) -> Result<Res
 fn exam_reply(entry: &Entry<Option<Exam>>) -> Result<Response, ApiError> {
     entry.value().as_ref().ok_or(Refusal::NoExam)?;
     Ok(json(entry.json()?))
-}
-
-fn stale(reply: impl IntoResponse) -> Response {
-    ([(STALE_HEADER, "true")], reply).into_response()
 }

@@ -40,7 +40,7 @@ pub async fn solution(context: Context) -> Result<Router> {
 
 fn batched(context: &Context) -> BatchSettings {
     let max_run = context.knobs.get(QUERY_DELAY) + Duration::from_secs(20);
-    BatchSettings { size: 2048, at_once: 1, spacing: Duration::from_millis(10), max_run }
+    BatchSettings { size: 2048, at_once: 1, spacing: Duration::from_millis(20), max_run }
 }
 
 fn one_by_one(context: &Context) -> BatchSettings {

@@ -18,6 +18,7 @@ use axum::http::Method;
 use bookstore::Demand;
 use harness::knobs::DEADLINE;
 use harness::load::{Reply, Request};
+use harness::ms;
 use harness::{Fleet, Lab, Layout, Lesson};
 use sentinel_failover::LESSON;
 use sentinel_failover::scenario::{EXAM, republish};
@@ -39,10 +40,6 @@ fn impatient() -> Result<Lab> {
 
 fn without_sentinel(variant: &str) -> Result<Lab> {
     Lab::for_test(&ON_ONE_SERVER, PROGRAM, variant)
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
 }
 
 fn start() -> Request {
@@ -69,12 +66,6 @@ async fn ok(fleet: &Fleet, request: Request) -> Result<Value> {
     let reply = fleet.send(request).await;
     assert!(reply.status == 200 && !reply.stale, "{reply}");
     reply.json()
-}
-
-/// Changes the database behind the service's back.
-async fn sql(fleet: &Fleet, statement: &'static str) -> Result<()> {
-    fleet.db().query(Demand::Other, async |db| sqlx::query(statement).execute(db).await).await?;
-    Ok(())
 }
 
 /// The Redis key of the solution's copy of the exam.

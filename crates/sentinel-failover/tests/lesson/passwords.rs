@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use harness::process::Sandbox;
+use harness::process::{Process, Sandbox};
 use harness::servers::Topology;
 use redis::cmd;
 use sentinel_failover::PRIMARY_PASSWORD;
@@ -11,13 +11,13 @@ use tokio::process::Command;
 
 use crate::*;
 
-/// Runs `serve` until it logs `awaited`, checking each line, and returns the primary's clients then.
+/// Runs `serve` until it logs `awaited`, checking each line, and returns it still running.
 async fn serve(
     topology: &Topology,
     login: &str,
     password: Option<&str>,
     awaited: &str,
-) -> Result<String> {
+) -> Result<(Process, Sandbox)> {
     let sentinels: Vec<_> =
         topology.sentinels().iter().map(|it| format!("{login}{}", it.address())).collect();
     let mut command = Command::new(PROGRAM);
@@ -42,11 +42,12 @@ async fn serve(
             let line = lines.next_line().await?.context("serve ended")?;
             assert!(!line.contains("s3cr"), "{line}");
             if line.contains(awaited) {
-                return topology.primary().await?.query(cmd("CLIENT").arg("LIST")).await;
+                return Ok(());
             }
         }
     })
-    .await
+    .await?;
+    Ok((process, sandbox))
 }
 
 #[tokio::test]
@@ -59,7 +60,17 @@ async fn the_primary_gets_the_sentinels_password_or_its_own() -> Result<()> {
     }
     let login = "redis://exam:s3cr%40t@";
 
-    assert!(serve(&topology, login, None, "the primary is").await?.contains("user=exam"));
+    let primary = topology.primary().await?;
+    let _running = serve(&topology, login, None, "the primary is").await?;
+    assert!(primary.query::<String>(cmd("CLIENT").arg("LIST")).await?.contains("user=exam"));
     serve(&topology, login, Some(""), "the primary is").await?;
-    serve(&topology, "", Some("s3cr3t-but-wrong"), "can't use").await.map(drop)
+    serve(&topology, "", Some("s3cr3t-but-wrong"), "can't use").await?;
+
+    // Connections that are already open stay logged in, the sentinels' and this one too.
+    let link = primary.link(harness::patience::PATIENCE).await?;
+    let require = |password| cmd("CONFIG").arg(&["SET", "requirepass", password]).clone();
+    link.query::<()>(&require("s3cr3t")).await?;
+    let served = serve(&topology, "", Some("s3cr3t"), "the primary is").await;
+    link.query::<()>(&require("")).await?;
+    served.map(drop)
 }

@@ -134,7 +134,7 @@ async fn the_exam_closes_at_once_though_its_text_is_cached() -> Result<()> {
         "UPDATE exams SET closes_at = unixepoch()",
         "UPDATE exams SET opens_at = 4e9, closes_at = 5e9",
     ] {
-        sql(&fleet, shut).await?;
+        fleet.sql(shut).await?;
         for request in [submit(&session, 1, 4), start(), get(&session, "next")] {
             assert_eq!(fleet.send(request).await.status, 403);
         }
@@ -149,11 +149,11 @@ async fn the_exam_closes_at_once_though_its_text_is_cached() -> Result<()> {
 #[tokio::test]
 async fn a_change_by_sql_shows_within_a_second() -> Result<()> {
     let fleet = without_sentinel("solution")?.start(1).await?;
-    sql(&fleet, "UPDATE exams SET title = 'By hand'").await?;
+    fleet.sql("UPDATE exams SET title = 'By hand'").await?;
     tokio::time::sleep(ms(1000)).await;
     assert_eq!(ok(&fleet, Request::get(EXAM)).await?["title"], "By hand");
 
-    sql(&fleet, "DELETE FROM exams").await?;
+    fleet.sql("DELETE FROM exams").await?;
     tokio::time::sleep(ms(1000)).await;
     assert_eq!(fleet.send(Request::get(EXAM)).await.status, 404);
     Ok(())

@@ -83,7 +83,7 @@ async fn wait_refuses_answers_instead_of_losing_them() {
 }
 
 #[test]
-fn the_diagnosis_fits_the_figures() {
+fn the_diagnosis_fits_what_was_measured() {
     let verdict = |(recovered, moved, acknowledged, lost, wrong): (&str, &str, u64, u64, u64)| {
         let outcome = Outcome::new("2 instances, and the primary is killed")
             .figure(LOST, lost)

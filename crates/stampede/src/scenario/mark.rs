@@ -6,7 +6,7 @@ use harness::knobs::{CLIENTS, INSTANCES};
 use harness::report::Outcome;
 use harness::verdict::Verdict;
 
-use super::{CORRECT, QUERIES, SENT, cold_start};
+use super::{CORRECT, ERRORS, QUERIES, SENT, cold_start};
 
 /// Runs `cold-start` on the lab's variant and judges it.
 pub async fn mark(lab: &Lab) -> Result<Verdict> {
@@ -43,7 +43,7 @@ pub fn judge(outcome: &Outcome, instances: u64, clients: u64) -> Result<Verdict>
             "one-load-per-process",
         )
     };
-    let why_wrong = if outcome.count("errors")? > 0 {
+    let why_wrong = if outcome.count(ERRORS)? > 0 {
         "Some clients got an error. One that finds a load under way must wait for its result."
     } else {
         "Some replies weren't the report that the database holds. The test changes the data and\n\

@@ -5,16 +5,18 @@ mod mark;
 mod steady;
 
 use std::collections::HashMap;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use bookstore::{CategorySales, Demand};
 use harness::load::{Replies, Reply, Request};
+use harness::ms;
 use harness::report::{Curve, Outcome};
 use harness::{Fleet, Queries, Scenario};
 use kit::Stamped;
 
 pub use burst::{Burst, cold_start, lag, restart, server_down};
+pub use harness::figures::{CORRECT, ERRORS, OLDEST, SENT, WAITED};
 pub use mark::{judge, mark};
 pub use steady::{beta, expiry, slow_load};
 
@@ -23,10 +25,6 @@ pub const PATH: &str = "/reports/category-sales";
 
 /// The figure that counts how often the report was computed.
 pub const QUERIES: &str = "report queries";
-/// The figure that counts the replies that match the database.
-pub const CORRECT: &str = "correct replies";
-/// The figure that counts the requests that were sent.
-pub const SENT: &str = "requests";
 
 /// Every scenario of the lesson.
 pub const ALL: &[Scenario] = &[
@@ -108,12 +106,8 @@ async fn with_replies(
     let demand = queries.in_flight(replies.started_at, replies.ended_at());
     Ok(outcome
         .latency_in("", replies.latency())
-        .figure("errors", replies.errors())
+        .figure(ERRORS, replies.errors())
         .figure(CORRECT, correct(fleet, replies).await?)
         .figure(SENT, replies.len())
         .curve(Curve::over_time("Database demand", "queries in flight", demand)))
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
 }

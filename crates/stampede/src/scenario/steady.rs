@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use harness::knobs::{INSTANCES, QUERY_DELAY, RATE, TTL};
-use harness::load::{Replies, Reply};
+use harness::load::Replies;
 use harness::report::{Curve, Limit, Outcome};
 use harness::{Fleet, Lab, Queries};
 
@@ -12,7 +12,6 @@ use super::*;
 use crate::{BETA, LEASE};
 
 const PER_EXPIRY: &str = "loads per expiry";
-const WAITED: &str = "requests that waited";
 
 /// Steady load on a warm cache whose one key expires every two seconds.
 pub async fn expiry(lab: &Lab) -> Result<Outcome> {
@@ -27,10 +26,10 @@ pub async fn expiry(lab: &Lab) -> Result<Outcome> {
     .figure(QUERIES, run.queries.len())
     .figure(PER_EXPIRY, run.loads_per_expiry())
     .figure(WAITED, run.waited(lab))
-    .figure("oldest served", run.replies.iter().filter_map(Reply::age).max().unwrap_or_default())
+    .figure(OLDEST, run.replies.oldest())
     .target(PER_EXPIRY, Limit::at_most(1.0))
     .target(WAITED, Limit::at_most(0_u64))
-    .target("oldest served", Limit::at_most(ttl));
+    .target(OLDEST, Limit::at_most(ttl));
     with_replies(outcome, &run.fleet, &run.queries, &run.replies).await
 }
 
@@ -47,7 +46,7 @@ pub async fn slow_load(lab: &Lab) -> Result<Outcome> {
         fleet.size()
     ))
     .figure(QUERIES, queries.len())
-    .figure("warnings", fleet.log_lines(replies.started_at..))
+    .figure("log lines", fleet.log_lines(replies.started_at..))
     .target(QUERIES, Limit::at_most(1_u64));
     with_replies(outcome, &fleet, &queries, &replies).await
 }

@@ -20,6 +20,7 @@ pub enum Refresh {
 
 impl Refresh {
     /// Whether a hit on `entry`, with this much time left, should start a reload.
+    #[inline]
     pub fn is_due<V>(self, entry: &Entry<V>, time_left: Duration) -> bool {
         match self {
             Self::Never => false,

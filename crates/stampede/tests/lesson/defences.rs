@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::future::join_all;
 use harness::servers::RedisServer;
-use kit::{Entry, Link, LoadError, Loader, Meter, Stamp, Stamped, now_ms};
+use kit::{Entry, LoadError, Loader, Meter, Stamp, Stamped, now_ms};
 use rand::prelude::*;
 use stampede::solution::*;
 use tokio::sync::Notify;
@@ -23,7 +23,7 @@ fn entry<V>(value: V, age: Duration, ttl: Duration) -> Entry<V> {
 #[tokio::test]
 async fn other_keys_are_served_while_one_load_is_held() -> Result<()> {
     let redis = RedisServer::start().await?;
-    let quorum = Quorum::new([Link::connect(redis::Client::open(redis.url())?, secs(20)).await]);
+    let quorum = Quorum::new([redis.link(secs(20)).await?]);
     let started = Arc::new(Notify::new());
     let source = Loader::with(Arc::clone(&started), |started, key: u32, _| async move {
         if key == 0 {

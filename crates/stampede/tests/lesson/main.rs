@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::Result;
 use harness::load::{Reply, Request};
 use harness::{Fleet, Lab};
+use harness::{ms, secs};
 use stampede::scenario::report;
 use stampede::{LEASE, LESSON, MAX_LOAD};
 use tokio::task::JoinSet;
@@ -25,22 +26,10 @@ fn lab(variant: &str) -> Result<Lab> {
     Ok(Lab::for_test(&LESSON, PROGRAM, variant)?.with(LEASE, secs(60)).with(MAX_LOAD, secs(60)))
 }
 
-const fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
-
-const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
 /// Sends `requests` in the background, and returns once they have all arrived.
 async fn arrive(fleet: &Fleet, requests: impl Iterator<Item = Request>) -> Result<JoinSet<Reply>> {
     let before = fleet.stats().await?.requests;
-    let send = |request| {
-        let client = fleet.client().clone();
-        async move { client.send(request).await }
-    };
-    let pending: JoinSet<_> = requests.map(send).collect();
+    let pending = fleet.spawn(requests);
     fleet
         .until("the requests to arrive", |stats| stats.requests >= before + pending.len() as u64)
         .await?;

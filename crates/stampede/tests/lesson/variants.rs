@@ -95,17 +95,17 @@ async fn solution_loads_once_per_expiry_and_serves_nothing_too_old() {
             .exactly("loads per expiry", outcome.number("loads per expiry")?, 1.0)
             // A refresh starts no sooner than halfway through the TTL, and the run lasts one and a half.
             .at_most(QUERIES, outcome.count(QUERIES)?, 4)
-            .at_most("oldest served", outcome.time("oldest served")?, lab.get(TTL)))
+            .at_most(OLDEST, outcome.time(OLDEST)?, lab.get(TTL)))
     })
     .await;
 }
 
 #[test]
-fn the_diagnosis_fits_the_count() {
+fn the_diagnosis_fits_what_was_measured() {
     let verdict = |queries: u64, errors: u64, correct: u64| {
         let outcome = Outcome::new("3 instances, cold cache, 500 clients at once")
             .figure(QUERIES, queries)
-            .figure("errors", errors)
+            .figure(ERRORS, errors)
             .figure(CORRECT, correct)
             .figure(SENT, 2000);
         judge(&outcome, 3, 500).unwrap().to_string()

@@ -4,9 +4,8 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bookstore::Isbn;
 use futures_util::future::{join_all, try_join_all};
-use harness::knobs::{INSTANCES, QUERY_DELAY, RATE};
+use harness::knobs::{DEADLINE, INSTANCES, QUERY_DELAY, RATE};
 use harness::load::{MAX_STALENESS, Reply, Request};
 use harness::report::{Limit, Outcome};
 use harness::servers::RedisServer;
@@ -30,7 +29,6 @@ pub async fn frozen(lab: &Lab) -> Result<Outcome> {
         lookups.set(lookups_so_far(redis).await?);
         redis.freeze().await
     };
-    // A thawed Redis runs all that it was sent meanwhile, so waiting can be counted and needn't be timed.
     let end = async {
         redis.thaw().await?;
         lookups.set(lookups_so_far(redis).await? - lookups.get());
@@ -38,7 +36,13 @@ pub async fn frozen(lab: &Lab) -> Result<Outcome> {
     };
     let record =
         outage.run(ms(lab.sized(2500, 2500, 8000)), begin, end, baseline.recovery(&outage)).await?;
-    baseline.report(&outage, "Redis frozen", &record, lookups.get()).await
+    // A thawed Redis runs what it was sent meanwhile, so a test can count waiting and needn't time it.
+    // The count falls short of a long backlog, so an experiment goes by latency.
+    let long = lab.get(QUERY_DELAY) + lab.get(DEADLINE) / 2;
+    let slow =
+        record.during_fault().count(|reply| reply.request.is_read() && reply.latency() > long);
+    let waited = if lab.size() == Size::Test { lookups.get() } else { slow };
+    baseline.report(&outage, "Redis frozen", &record, waited).await
 }
 
 /// Redis dies, and comes back empty.
@@ -93,7 +97,7 @@ pub async fn comeback(lab: &Lab) -> Result<Outcome> {
     outage.warm().await?;
     let (fleet, changed) = (&outage.fleet, BEST_SELLERS..BEST_SELLERS + 20);
     let (mut writes, mut reads) = (Vec::new(), Vec::new());
-    let read = |n| fleet.send(Request::book(Isbn::nth(n)));
+    let read = |n| fleet.send(Request::nth_book(n));
     for n in changed.clone() {
         read(n).await;
     }
@@ -157,9 +161,9 @@ async fn warm_with_baseline(lab: &Lab) -> Result<(Outage<'_>, Baseline)> {
     outage.launch().await?;
     let is_shared = time_until_shared(&outage.fleet, Duration::from_secs(3)).await?.is_some();
     let mut uncached_p99 = None;
-    // In a short outage, the few requests that open a breaker are more than 1 % and set the p99.
+    // A short run has too few reads for a p99 that is worth a target.
     if lab.size() == Size::Full {
-        let unread = |n| Request::book(Isbn::nth(n as u32 % bookstore::BOOKS));
+        let unread = |n| Request::nth_book(n as u32 % bookstore::BOOKS);
         let replies = outage.fleet.client().steady(lab.get(RATE), ms(1500), unread).await?;
         uncached_p99 = Some(replies.latency().p99);
     }

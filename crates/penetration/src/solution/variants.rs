@@ -17,21 +17,21 @@ use super::books::{Books, created};
 use super::{Gate, GateSettings, KeySource, Sizing};
 use crate::FILTER_WAIT;
 
-struct Shop {
+struct Service {
     gate: Gate<Isbn>,
     books: Books<Isbn>,
     meter: Meter,
 }
 
 /// Validation, a filter that is kept current, then negative caching.
-pub async fn start(context: Context) -> anyhow::Result<Router> {
+pub async fn solution(context: Context) -> anyhow::Result<Router> {
     let settings = GateSettings {
         sizing: Sizing::default(),
         max_age: Duration::from_mins(10),
         first_wait: context.knobs.get(FILTER_WAIT),
         follower: context.follower_settings(),
     };
-    let shop = Shop {
+    let service = Service {
         gate: Gate::start(context.db.clone(), settings).await?,
         books: Books::new(&context).await?,
         meter: context.meter,
@@ -39,29 +39,29 @@ pub async fn start(context: Context) -> anyhow::Result<Router> {
     Ok(Router::new()
         .route("/books/{isbn}", get(book))
         .route("/books", post(add))
-        .with_state(Arc::new(shop)))
+        .with_state(Arc::new(service)))
 }
 
 // ANCHOR: routes
 async fn book(
-    State(shop): State<Arc<Shop>>,
+    State(service): State<Arc<Service>>,
     Path(text): Path<String>,
 ) -> Result<Response, ApiError> {
     let isbn: Isbn = text.parse()?;
-    let Some(floor) = shop.gate.admit(&isbn).await else {
-        shop.meter.hit();
+    let Some(floor) = service.gate.admit(&isbn).await else {
+        service.meter.hit();
         return Err(ApiError::no_book());
     };
-    shop.books.get(&isbn, floor).await
+    service.books.get(&isbn, floor).await
 }
 
 async fn add(
-    State(shop): State<Arc<Shop>>,
+    State(service): State<Arc<Service>>,
     JsonBody(book): JsonBody<Book>,
 ) -> Result<(StatusCode, Response), ApiError> {
-    let added = shop.books.db.insert_book(book).await?;
+    let added = service.books.db.insert_book(book).await?;
     // Before a 409 too: it says that the book exists, and the other POST may be a moment old.
-    shop.gate.settle().await;
+    service.gate.settle().await;
     created(added)
 }
 // ANCHOR_END: routes
