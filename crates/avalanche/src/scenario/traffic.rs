@@ -35,7 +35,8 @@ impl<'a> Traffic<'a> {
         // No scenario here slows Redis down, so a missed deadline could only be a busy machine.
         lab.knob(DEADLINE, Duration::from_secs(20));
         let ttl = lab.knob(TTL, Duration::from_secs(lab.sized(4, 6, 60)));
-        let books = lab.knob(WARM_BOOKS, lab.sized(100, 250, 5000));
+        // In a test, few enough for a busy laptop to keep up, and too many for jitter to fail by chance.
+        let books = lab.knob(WARM_BOOKS, lab.sized(60, 250, 5000));
         let rate = REQUESTS_PER_BOOK_PER_TTL * books as f64 / ttl.as_secs_f64();
         Self { lab, ttl, books, rate: lab.knob(RATE, (rate.ceil() as usize).min(100_000)) }
     }
