@@ -25,8 +25,10 @@ def set_defaults(parser):
 
 @events.init.add_listener
 def arrive_within_a_minute(environment, **_):
+    """Sooner in a short run: a master whose time is up while students still arrive never quits."""
     options = environment.parsed_options
-    options.spawn_rate = options.spawn_rate or options.num_users / ARRIVAL_SECONDS
+    seconds = min(ARRIVAL_SECONDS, options.run_time / 2) if options.run_time else ARRIVAL_SECONDS
+    options.spawn_rate = options.spawn_rate or options.num_users / seconds
 
 
 class Student(FastHttpUser):
