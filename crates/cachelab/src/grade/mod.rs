@@ -11,7 +11,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use checks::protocol::{Outcome, TIME_LIMIT_SECONDS};
 use clap::{Args, value_parser};
-use harness::verdict::COULD_NOT_RUN;
 
 use crate::Status;
 use crate::assess::{self, Build, CompileError, Mark};
@@ -93,7 +92,7 @@ pub async fn run(course: &Course, options: &Options) -> Result<Status> {
     if book.students.iter().all(|student| student.total().0.is_some()) {
         return Ok(Status::Passed);
     }
-    eprintln!("{COULD_NOT_RUN} for some properties. They have no grade: see the notes.");
+    eprintln!("Some properties were NOT GRADED: see the notes.");
     Ok(Status::CouldNotRun)
 }
 

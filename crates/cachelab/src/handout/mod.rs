@@ -19,7 +19,7 @@ use crate::text::say;
 const MANIFEST: &str = "Cargo.toml";
 const LOCK_FILE: &str = "Cargo.lock";
 /// Never copied, wherever they are: history, builds, and someone's written answers.
-const LEFT_OUT: [&str; 3] = [".git", "target", "written.md"];
+const LEFT_OUT: [&str; 4] = [".git", "target", "__pycache__", "written.md"];
 
 pub async fn run(course: &Course, dir: &Path) -> Result<()> {
     let shown = dir.display();
