@@ -63,7 +63,7 @@ pub const ALL: &[Scenario] = &[
 ];
 
 // ANCHOR: warm_up
-/// Start-up, then even load on the warm set for 5/3 of a TTL. The database can take 30 % of that load.
+/// Start-up, then even load on the warm set until well past its expiry. The database can take 30 % of that load.
 pub async fn warm_up(lab: &Lab, instances: usize) -> Result<Outcome> {
     let instances = lab.knob(INSTANCES, instances);
     // A test counts demand, and a queue would only make it last longer.
@@ -73,7 +73,8 @@ pub async fn warm_up(lab: &Lab, instances: usize) -> Result<Outcome> {
     }
     let traffic = Traffic::scaled_for(lab);
     let fleet = lab.start(instances).await?;
-    traffic.run(&fleet, traffic.ttl * 5 / 3, None).await
+    let sixths = lab.sized(9, 10, 10);
+    traffic.run(&fleet, traffic.ttl * sixths / 6, None).await
 }
 // ANCHOR_END: warm_up
 
