@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use checks::protocol::{Outcome, TIME_LIMIT_SECONDS};
 use clap::{Args, value_parser};
+use harness::verdict::COULD_NOT_RUN;
 
 use crate::Status;
 use crate::assess::{self, Build, CompileError, Mark};
