@@ -1,7 +1,7 @@
 //! A short run of random faults. `--scenario chaos --chaos-ms N --seed N` runs long ones.
 
 use harness::chaos::{BROKEN, judge};
-use harness::verdict::{Verdict, check};
+use harness::verdict::check;
 use sentinel_failover::scenario::chaos;
 
 #[tokio::test]
@@ -12,14 +12,8 @@ async fn the_solution_keeps_its_promises() {
 #[tokio::test]
 async fn a_variant_that_keeps_answers_in_redis_is_caught() {
     check(async {
-        // A search: a run is clean if none of its faults loses a write.
-        for seed in 1..=10 {
-            let outcome = chaos(&crate::lab("follow")?.with_seed(seed)).await?;
-            if outcome.count(BROKEN)? > 0 {
-                return Ok(judge(&outcome, seed)?.must_fail_on(BROKEN));
-            }
-        }
-        Ok(Verdict::new("ten runs of `follow`").holds("a broken promise was found", false))
+        let outcome = chaos(&crate::lab("follow")?).await?;
+        Ok(judge(&outcome, harness::seed()?)?.must_fail_on(BROKEN))
     })
     .await;
 }
