@@ -8,9 +8,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, FromRedisValue, Pipeline, RedisFuture, RedisResult, Value,
+    AsyncConnectionConfig, Client, Cmd, FromRedisValue, Pipeline, RedisError, RedisFuture,
+    RedisResult, Value,
 };
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::Alarm;
@@ -21,7 +22,7 @@ pub(crate) const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A Redis connection with a deadline on every call. Clones share it.
 ///
 /// - While it is disconnected, calls fail at once, and a background task redials ten times a second.
-/// - A connection that stops answering is replaced, which also drops its queue of unanswered calls.
+/// - A connection that stops answering is replaced, and its unanswered calls fail.
 /// - **A call that timed out may still run later.** Don't let correctness depend on it not running.
 ///
 /// It implements [`ConnectionLike`], so `redis::AsyncCommands` and `redis::Script` work on it.
@@ -34,7 +35,8 @@ pub struct Link {
 
 struct State {
     deadline: Duration,
-    open: Mutex<Option<(MultiplexedConnection, Arc<Notify>)>>,
+    /// The connection, and where to report that it broke. That closes when the connection is given up.
+    open: Mutex<Option<(MultiplexedConnection, mpsc::Sender<RedisError>)>>,
     tried: Notify,
     lost: Alarm,
 }
@@ -62,7 +64,7 @@ impl Link {
         link
     }
 
-    /// Moves the link, and its subscriptions, to another server.
+    /// Moves the link, and its subscriptions, to another server. Unanswered calls fail.
     pub fn point_at(&self, server: Client) {
         self.state.open.lock().take();
         self.server.send_replace(Some(server));
@@ -90,13 +92,20 @@ impl Link {
     where
         F: Future<Output = RedisResult<T>>,
     {
-        let open = self.state.open.lock().clone();
-        let (connection, broken) = open
-            .ok_or_else(|| io::Error::new(io::ErrorKind::NotConnected, "not connected to Redis"))?;
-        let reply = within(self.state.deadline, send(connection)).await;
-        if reply.as_ref().is_err_and(|error| !error.is_timeout() && error.is_unrecoverable_error())
+        let not_connected =
+            || io::Error::new(io::ErrorKind::NotConnected, "not connected to Redis");
+        let (connection, report) = self.state.open.lock().clone().ok_or_else(not_connected)?;
+        let reply = tokio::select! {
+            biased;
+            reply = within(self.state.deadline, send(connection)) => reply,
+            // redis-rs can lose a call that is sent just as the connection closes.
+            () = report.closed() => Err(not_connected().into()),
+        };
+        if let Err(error) = &reply
+            && error.is_unrecoverable_error()
+            && !error.is_timeout()
         {
-            broken.notify_one();
+            _ = report.try_send(error.clone());
         }
         reply
     }
@@ -126,16 +135,21 @@ impl State {
         let mut connection =
             within(patience, server.get_multiplexed_async_connection_with_config(&config)).await?;
 
-        let broken = Arc::new(Notify::new());
-        *self.open.lock() = Some((connection.clone(), Arc::clone(&broken)));
-        loop {
-            within(patience, redis::cmd("PING").exec_async(&mut connection)).await?;
-            if self.lost.clear() {
-                tracing::info!("Redis is back at {}", server.get_connection_info().addr());
+        let (report, mut reports) = mpsc::channel(1);
+        *self.open.lock() = Some((connection.clone(), report));
+        let heartbeat = async {
+            loop {
+                within(patience, redis::cmd("PING").exec_async(&mut connection)).await?;
+                if self.lost.clear() {
+                    tracing::info!("Redis is back at {}", server.get_connection_info().addr());
+                }
+                self.tried.notify_waiters();
+                sleep(HEARTBEAT).await;
             }
-            self.tried.notify_waiters();
-            // A caller that sees the connection break brings the next check forward.
-            _ = timeout(HEARTBEAT, broken.notified()).await;
+        };
+        tokio::select! {
+            failed = heartbeat => failed,
+            Some(error) = reports.recv() => Err(error),
         }
     }
     // ANCHOR_END: stay_connected

@@ -1,8 +1,10 @@
 //! `kit::Link`, against a real Redis.
 
+use harness::patience::PATIENCE;
 use harness::servers::{Proxy, RedisServer};
 use kit::Link;
 use redis::{Client, Cmd, RedisResult};
+use tokio::time::timeout;
 
 use crate::*;
 
@@ -89,4 +91,15 @@ async fn no_call_goes_to_the_old_server_after_a_move() -> Result<()> {
     let exists = Cmd::exists("key");
     assert_eq!((servers[0].query(&exists).await?, servers[1].query(&exists).await?), (false, true));
     Ok(())
+}
+
+#[tokio::test]
+async fn an_unanswered_call_ends_with_its_connection_and_not_at_its_deadline() -> Result<()> {
+    let servers = RedisServer::start_many(2).await?;
+    let link = link_to(servers[0].url(), secs(3600)).await?;
+    servers[0].freeze().await?;
+    let other = Client::open(servers[1].url())?;
+    let (reply, ()) = tokio::join!(biased; timeout(PATIENCE, ping(&link)), link.move_to(other));
+    assert!(reply?.is_err_and(|error| error.is_io_error() && !error.is_timeout()));
+    Ok(ping(&link).await?)
 }

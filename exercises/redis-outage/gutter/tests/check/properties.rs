@@ -6,7 +6,7 @@ use std::sync::Arc;
 use checks::{Result, Verdict, soon};
 use gutter::Server::{Gutter, Main};
 use gutter::{Database, Instance, Row, Server, TTL};
-use harness::patience::eventually;
+use harness::patience::{PATIENCE, eventually};
 use harness::servers::{Proxy, RedisServer};
 use kit::Link;
 use parking_lot::Mutex;
@@ -236,8 +236,7 @@ impl Lab {
 
 async fn link_to(server: &RedisServer) -> Result<(Proxy, Link)> {
     let proxy = Proxy::start(server.address()).await?;
-    // A call that meets a cut may wait out its deadline, and two of them must fit within `soon`.
-    let link = Link::connect(Client::open(proxy.url())?, harness::secs(4)).await;
+    let link = Link::connect(Client::open(proxy.url())?, PATIENCE).await;
     Ok((proxy, link))
 }
 
