@@ -72,7 +72,7 @@ impl<K: Hash + ?Sized> Bloom<K> {
         let mut is_new = false;
         for (word, bit) in self.probes(key) {
             // One atomic step. With a load and a store, two threads could lose each other's bits.
-            is_new |= word.fetch_or(bit, Relaxed) & bit == 0;
+            is_new |= word.fetch_or(1 << bit, Relaxed) & (1 << bit) == 0;
         }
         is_new
     }
@@ -80,9 +80,8 @@ impl<K: Hash + ?Sized> Bloom<K> {
     /// `false` if `key` was never inserted, and `true` if it probably was.
     #[inline]
     pub fn may_contain(&self, key: &K) -> bool {
-        let mut is_set = self.probes(key).map(|(word, bit)| word.load(Relaxed) & bit != 0);
-        // `&` for the first three: each is a coin toss, which costs more to branch on than to read.
-        is_set.by_ref().take(3).fold(true, |all, set| all & set) && is_set.all(|set| set)
+        // No stop at the first clear bit: each is a coin toss, which costs more to branch on than to read.
+        self.probes(key).fold(1, |all, (word, bit)| all & (word.load(Relaxed) >> bit)) == 1
     }
 
     /// The bits of `key`, by double hashing: one hash gives both a start and a step.
@@ -93,7 +92,7 @@ impl<K: Hash + ?Sized> Bloom<K> {
         (0..self.hashes).map(move |_| {
             // The high bits of `at` pick a word, with no division, and the low ones a bit in it.
             let word = (u128::from(at) * self.words.len() as u128) >> 64;
-            let bit = 1 << (at % 64);
+            let bit = at % 64;
             at = at.wrapping_add(step);
             // If the step stayed the same, a tiny one would probe the same bit every time.
             step = step.wrapping_add(GOLDEN);
