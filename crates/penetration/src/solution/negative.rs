@@ -21,8 +21,10 @@ pub struct Lifetimes {
 impl Lifetimes {
     /// The entry for `read`. It has its deadline from the start, and no hit extends it.
     pub fn entry<V>(self, read: Stamped<Option<V>>) -> Entry<Option<V>> {
-        let absent = self.absent.saturating_add(read.stamp.age()).min(self.found);
-        let ttl = if read.value.is_some() { self.found } else { absent };
+        let ttl = match read.value {
+            Some(_) => self.found,
+            None => self.absent.saturating_add(read.stamp.age()).min(self.found),
+        };
         Entry::new(read, ttl)
     }
 }

@@ -5,6 +5,7 @@
 mod bloom;
 mod corners;
 mod gate;
+mod negative;
 mod problem;
 mod promises;
 mod variants;
