@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use cachelab_bookstore::*;
-use kit::{Follower, FollowerSettings};
+use kit::{Floor, Follower, FollowerSettings};
 use sqlx::ConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use tempfile::TempDir;
@@ -112,7 +112,7 @@ async fn a_follower_refuses_reads_from_before_a_change_even_if_it_started_later(
     early.settle().await;
 
     for follower in [early, follower(&db, Duration::from_secs(60)).await] {
-        let floor = follower.floor(&Isbn::nth(1)).await;
+        let (floor, _) = follower.and_time(&Isbn::nth(1)).await;
         assert!(!old.reaches(floor) && new.reaches(floor));
         assert!(old.reaches(follower.floor(&Isbn::nth(2)).await));
     }
@@ -140,7 +140,7 @@ async fn a_follower_that_cannot_poll_trusts_no_old_read() {
     let old = db.book(Isbn::nth(0)).await.unwrap().stamp;
     follower.settle().await;
 
-    let floor = follower.floor(&Isbn::nth(0)).await;
+    let (floor, _) = follower.and_time(&Isbn::nth(0)).await;
     assert!(!old.reaches(floor));
     assert!(db.book(Isbn::nth(0)).await.unwrap().stamp.reaches(floor));
 }

@@ -69,7 +69,12 @@ impl<V> Entry<V> {
 
     /// The time until it expires, or zero.
     pub fn time_left(&self) -> Duration {
-        let age_ms = now_ms().saturating_sub(self.stamp().read_at_ms);
+        self.time_left_at(now_ms())
+    }
+
+    /// Like [`time_left`](Self::time_left), for a caller that has just read [`now_ms`].
+    pub fn time_left_at(&self, now_ms: u64) -> Duration {
+        let age_ms = now_ms.saturating_sub(self.stamp().read_at_ms);
         Duration::from_millis(self.inner.ttl_ms.saturating_sub(age_ms))
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use crate::{KeyHash, Stamp, Throttle, now_ms};
+use crate::{Floor, KeyHash, Stamp, Throttle, now_ms};
 
 const POLL_EVERY: Duration = Duration::from_millis(50);
 
@@ -107,24 +107,20 @@ impl<K: Hash + FromStr + 'static> Follower<K> {
             let now = now_ms();
             now - now % self.0.max_lag_ms()
         };
-        let version = self.0.slot(key).load(SeqCst).max(self.0.missed_up_to.load(SeqCst));
-        Stamp { version, read_at_ms }
+        Stamp { version: self.0.last_change_of(key), read_at_ms }
     }
     // ANCHOR_END: floor
 
     /// Whether every write older than `max_lag` is known. If not yet, waits a little for the next poll.
     pub async fn is_caught_up(&self) -> bool {
         let asked_at = now_ms();
-        let oldest = asked_at.saturating_sub(self.0.max_lag_ms());
-        // A poll from the future means that the clock was set back, and proves nothing.
-        let is_recent = |now| (oldest..=now).contains(&self.0.polled_at_ms.load(SeqCst));
-        if is_recent(asked_at) {
+        if self.0.has_poll_for(asked_at, asked_at) {
             return true;
         }
         let next_poll = async {
             loop {
                 let polled = self.0.polled.notified();
-                if is_recent(now_ms()) {
+                if self.0.has_poll_for(asked_at, now_ms()) {
                     return;
                 }
                 polled.await;
@@ -144,7 +140,30 @@ impl<K: Hash + FromStr + 'static> Follower<K> {
     }
 }
 
+impl<K: Hash + FromStr + Sync + 'static> Floor<K> for &Follower<K> {
+    async fn and_time(self, key: &K) -> (Stamp, u64) {
+        let now = now_ms();
+        if self.0.has_poll_for(now, now) {
+            (Stamp { version: self.0.last_change_of(key), ..Stamp::ANY }, now)
+        } else {
+            (self.floor(key).await, now_ms())
+        }
+    }
+}
+
 impl State {
+    /// Whether the last poll began at most `max_lag` before `asked_at`.
+    #[inline]
+    fn has_poll_for(&self, asked_at: u64, now: u64) -> bool {
+        // A poll from the future means that the clock was set back, and proves nothing.
+        (asked_at.saturating_sub(self.max_lag_ms())..=now).contains(&self.polled_at_ms.load(SeqCst))
+    }
+
+    #[inline]
+    fn last_change_of(&self, key: &impl Hash) -> u64 {
+        self.slot(key).load(SeqCst).max(self.missed_up_to.load(SeqCst))
+    }
+
     #[inline]
     fn slot(&self, key: &impl Hash) -> &AtomicU64 {
         &self.last_change[KeyHash::with_seed(0).hash_one(key) as usize % SLOTS]

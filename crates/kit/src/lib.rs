@@ -7,6 +7,7 @@
 
 mod alarm;
 mod entry;
+mod floor;
 mod follower;
 mod hash;
 mod link;
@@ -18,6 +19,7 @@ mod throttle;
 
 pub use alarm::Alarm;
 pub use entry::{Entry, Origin};
+pub use floor::Floor;
 pub use follower::{Change, ChangeLog, Follower, FollowerSettings, Seen};
 pub use hash::KeyHash;
 pub use link::Link;

@@ -111,5 +111,5 @@ async fn book(
     Path(isbn): Path<String>,
 ) -> Result<Response, ApiError> {
     let isbn = isbn.parse()?;
-    book_or_404(&service.cache.get(&isbn, service.follower.floor(&isbn).await).await?)
+    book_or_404(&service.cache.get(&isbn, &service.follower).await?)
 }

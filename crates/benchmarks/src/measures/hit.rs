@@ -9,7 +9,7 @@ use bookstore::{Book, Database, Isbn};
 use bytes::Bytes;
 use harness::Lab;
 use harness::report::{Limit, Outcome};
-use kit::{Entry, Follower, FollowerSettings, KeyHash, Loader, Meter};
+use kit::{Entry, Follower, FollowerSettings, KeyHash, Loader, Meter, now_ms};
 use stampede::solution::{Memory, MemorySettings, Refresh};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
@@ -18,18 +18,23 @@ use super::{OURS, Rows, in_turns, median, paired_ratio};
 use crate::peers::Peer;
 use crate::services::book;
 
-const CONTENDERS: [&str; 6] = [OURS, "amalgam", "amalgam-tuned", "multi-tier", "moka", "moka-sync"];
+const CONTENDERS: [&str; 7] =
+    [OURS, "amalgam", "amalgam-tuned", "multi-tier", "moka", "moka-sync", "moka-aged"];
 const KEYS: u32 = 1000;
 const PASSES: u32 = 200;
 const ROUNDS: usize = 21;
 const HOUR: Duration = Duration::from_secs(3600);
 
+type Lookup = moka::sync::Cache<Isbn, Bytes, KeyHash>;
+
 enum Cache {
     /// With the freshness check and refresh-ahead, as the solution ships.
     Ours(Memory<Isbn, Option<Book>>, Follower<Isbn>),
     Peer(Peer, &'static Database),
-    /// The lookup inside ours, with no check of age or freshness: the least that ours could take.
-    Lookup(moka::sync::Cache<Isbn, Bytes, KeyHash>),
+    /// The lookup inside ours, with no check of age or freshness.
+    Lookup(Lookup),
+    /// The same after one reading of the clock: the least that any check of an age can add to it.
+    Aged(Lookup),
 }
 
 pub async fn measure() -> Result<Rows> {
@@ -43,7 +48,8 @@ pub async fn measure() -> Result<Rows> {
             db,
         )));
     }
-    caches.push(Arc::new(lookup(db).await?));
+    caches.push(Arc::new(Cache::Lookup(lookup(db).await?)));
+    caches.push(Arc::new(Cache::Aged(lookup(db).await?)));
     for cache in &caches {
         // Each peer has its own format in Redis.
         fleet.redis().flush().await?;
@@ -85,13 +91,13 @@ async fn ours(db: &'static Database) -> Cache {
     )
 }
 
-async fn lookup(db: &Database) -> Result<Cache> {
+async fn lookup(db: &Database) -> Result<Lookup> {
     let cache =
         moka::sync::Cache::builder().max_capacity(10_000).build_with_hasher(KeyHash::default());
     for isbn in (0..KEYS).map(Isbn::nth) {
         cache.insert(isbn, book(db.clone(), isbn).await?);
     }
-    Ok(Cache::Lookup(cache))
+    Ok(cache)
 }
 
 async fn nanoseconds_per_hit(cache: &Arc<Cache>, threads: u32) -> Result<f64> {
@@ -117,10 +123,14 @@ impl Cache {
         for &(isbn, ref text) in (0..passes).flat_map(|_| &keys) {
             black_box(match *self {
                 Self::Ours(ref memory, ref follower) => {
-                    memory.get(&isbn, follower.floor(&isbn).await).await?.json()?
+                    memory.get(&isbn, follower).await?.json()?
                 }
                 Self::Peer(ref peer, db) => peer.get(text, move || book(db.clone(), isbn)).await?,
                 Self::Lookup(ref cache) => cache.get(&isbn).context("a book was evicted")?,
+                Self::Aged(ref cache) => {
+                    black_box(now_ms());
+                    cache.get(&isbn).context("a book was evicted")?
+                }
             });
         }
         Ok(start.elapsed())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kit::{Entry, Key, LoadError, Stamp, Value};
+use kit::{Entry, Floor, Key, LoadError, Value};
 use stampede::solution::Memory;
 
 /// An entry, and whether the reply must admit that it may be out of date.
@@ -21,7 +21,7 @@ pub struct Served<V> {
 pub async fn or_stale<K: Key, V: Value>(
     cache: &Memory<K, V>,
     key: &K,
-    floor: Stamp,
+    floor: impl Floor<K>,
     grace: Duration,
 ) -> Result<Served<V>, LoadError> {
     match cache.get(key, floor).await {

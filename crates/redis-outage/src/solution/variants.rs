@@ -50,9 +50,7 @@ async fn read(
     State(service): State<Arc<Service>>,
     Path(isbn): Path<String>,
 ) -> Result<Response, ApiError> {
-    let isbn = isbn.parse()?;
-    let floor = service.follower.floor(&isbn).await;
-    respond(or_stale(&service.cache, &isbn, floor, service.grace).await?)
+    respond(or_stale(&service.cache, &isbn.parse()?, &service.follower, service.grace).await?)
 }
 
 async fn write(

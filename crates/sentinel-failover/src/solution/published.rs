@@ -41,7 +41,7 @@ impl<K: Key + FromStr, V: Value> Published<K, V> {
 
     /// The value. The floor refuses an older one, such as a promoted replica may bring back.
     pub async fn get(&self) -> Result<Served<V>, LoadError> {
-        or_stale(&self.memory, &self.key, self.follower.floor(&self.key).await, GRACE).await
+        or_stale(&self.memory, &self.key, &self.follower, GRACE).await
     }
 
     /// Takes the value that this instance has just committed.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use kit::{Entry, Key, KeyHash, LoadError, Loaded, Loader, Meter, Origin, Stamp, Value};
+use kit::{
+    Entry, Floor, Key, KeyHash, LoadError, Loaded, Loader, Meter, Origin, Stamp, Value, now_ms,
+};
 use moka::ops::compute::Op;
 use moka::sync::Cache;
 use tokio::time::timeout;
@@ -80,13 +82,15 @@ impl<K: Key, V: Value> Memory<K, V> {
 
     // ANCHOR: get
     /// The entry for `key`, from memory or else from the loader.
-    pub async fn get(&self, key: &K, floor: Stamp) -> Loaded<V> {
-        let Some((entry, time_left)) = self.usable(key, floor) else {
+    pub async fn get(&self, key: &K, floor: impl Floor<K>) -> Loaded<V> {
+        let (floor, now) = floor.and_time(key).await;
+        let Some(entry) = self.usable(key, floor, now) else {
             // Boxed, so that a hit doesn't carry the state of a miss around.
             return Box::pin(self.miss(key, floor)).await;
         };
         self.0.meter.hit();
-        if self.0.settings.refresh.is_due(&entry, time_left) && !self.0.resting.contains_key(key) {
+        let is_due = self.0.settings.refresh.is_due(&entry, entry.time_left_at(now));
+        if is_due && !self.0.resting.contains_key(key) {
             // A refresh is a load that wants something newer than we have, and that nobody waits for.
             drop(self.load(key, floor, entry.stamp().next()));
         }
@@ -111,11 +115,9 @@ impl<K: Key, V: Value> Memory<K, V> {
         });
     }
 
-    /// With the time that it has left, so that a hit reads the clock only once.
-    fn usable(&self, key: &K, floor: Stamp) -> Option<(Entry<V>, Duration)> {
-        let entry = self.peek(key).filter(|entry| entry.stamp().reaches(floor))?;
-        let time_left = entry.time_left();
-        (!time_left.is_zero()).then_some((entry, time_left))
+    fn usable(&self, key: &K, floor: Stamp, now: u64) -> Option<Entry<V>> {
+        self.peek(key)
+            .filter(|entry| entry.stamp().reaches(floor) && !entry.time_left_at(now).is_zero())
     }
 
     async fn miss(&self, key: &K, floor: Stamp) -> Loaded<V> {
@@ -142,7 +144,7 @@ impl<K: Key, V: Value> Memory<K, V> {
         let (this, key) = (self.clone(), key.clone());
         self.0.flights.join((key.clone(), floor), async move {
             // The last flight may have landed since the caller looked.
-            if let Some((entry, _)) = this.usable(&key, wanted) {
+            if let Some(entry) = this.usable(&key, wanted, now_ms()) {
                 return Ok(entry);
             }
             let load = timeout(this.0.settings.max_wait, this.0.loader.load(key.clone(), wanted));

@@ -118,8 +118,7 @@ async fn serve(context: Context, guard: Guard, refresh: Refresh) -> Result<Route
 
 // ANCHOR: routes
 async fn report(State(service): State<Arc<Service>>) -> Result<Response, ApiError> {
-    let floor = service.follower.floor(&service.report).await;
-    Ok(json(service.cache.get(&service.report, floor).await?.json()?))
+    Ok(json(service.cache.get(&service.report, &service.follower).await?.json()?))
 }
 
 async fn evict(State(service): State<Arc<Service>>) -> Result<StatusCode, ApiError> {
