@@ -97,11 +97,9 @@ fn in_this_process(criterion: &mut Criterion, runtime: &Runtime) {
     let batcher = Batcher::new(settings, async |inputs: Vec<u32>| Ok(inputs));
 
     criterion
-        .bench_function("memory/hit", |b| {
-            b.to_async(runtime).iter(|| memory.get(&isbn, Stamp::ANY))
-        })
+        .bench_function("memory/hit", |b| b.to_async(runtime).iter(|| memory.get(&isbn, &follower)))
         .bench_function("stale-if-error/hit", |b| {
-            b.to_async(runtime).iter(|| or_stale(&memory, &isbn, Stamp::ANY, HOUR))
+            b.to_async(runtime).iter(|| or_stale(&memory, &isbn, &follower, HOUR))
         })
         .bench_function("follower/floor", |b| b.to_async(runtime).iter(|| follower.floor(&isbn)))
         .bench_function("gate/absent", |b| b.to_async(runtime).iter(|| gate.admit(&unknown)))

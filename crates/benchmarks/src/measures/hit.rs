@@ -10,6 +10,7 @@ use bytes::Bytes;
 use harness::Lab;
 use harness::report::{Limit, Outcome};
 use kit::{Entry, Follower, FollowerSettings, KeyHash, Loader, Meter, now_ms};
+use moka::sync::SegmentedCache;
 use stampede::solution::{Memory, MemorySettings, Refresh};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
@@ -25,7 +26,7 @@ const PASSES: u32 = 200;
 const ROUNDS: usize = 21;
 const HOUR: Duration = Duration::from_secs(3600);
 
-type Lookup = moka::sync::Cache<Isbn, Bytes, KeyHash>;
+type Lookup = SegmentedCache<Isbn, Bytes, KeyHash>;
 
 enum Cache {
     /// With the freshness check and refresh-ahead, as the solution ships.
@@ -93,7 +94,7 @@ async fn ours(db: &'static Database) -> Cache {
 
 async fn lookup(db: &Database) -> Result<Lookup> {
     let cache =
-        moka::sync::Cache::builder().max_capacity(10_000).build_with_hasher(KeyHash::default());
+        SegmentedCache::builder(8).max_capacity(10_000).build_with_hasher(KeyHash::default());
     for isbn in (0..KEYS).map(Isbn::nth) {
         cache.insert(isbn, book(db.clone(), isbn).await?);
     }

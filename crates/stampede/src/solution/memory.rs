@@ -7,7 +7,7 @@ use kit::{
     Entry, Floor, Key, KeyHash, LoadError, Loaded, Loader, Meter, Origin, Stamp, Value, now_ms,
 };
 use moka::ops::compute::Op;
-use moka::sync::Cache;
+use moka::sync::{Cache, SegmentedCache};
 use tokio::time::timeout;
 
 use super::{Refresh, SingleFlight};
@@ -18,7 +18,7 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// The bounds of a [`Memory`].
 #[derive(Clone, Copy, Debug)]
 pub struct MemorySettings {
-    /// The most entries kept.
+    /// The most entries kept. From 10,000 up, each of eight segments keeps an eighth, rounded up.
     pub capacity: u64,
     /// How long an entry stays in memory. It is served only until its own expiry.
     pub keep_for: Duration,
@@ -49,7 +49,7 @@ impl MemorySettings {
 pub struct Memory<K, V>(Arc<Inner<K, V>>);
 
 struct Inner<K, V> {
-    entries: Cache<K, Entry<V>, KeyHash>,
+    entries: SegmentedCache<K, Entry<V>, KeyHash>,
     resting: Cache<K, ()>,
     // The floor is part of the key: a read that follows a write mustn't join a load that preceded it.
     flights: SingleFlight<(K, Stamp), Entry<V>>,
@@ -61,7 +61,8 @@ struct Inner<K, V> {
 impl<K: Key, V: Value> Memory<K, V> {
     /// Puts local memory in front of `loader`.
     pub fn new(settings: MemorySettings, meter: Meter, loader: Loader<K, V>) -> Self {
-        let entries = Cache::builder()
+        // Threads contend for the queue in which moka records reads, and each segment has its own.
+        let entries = SegmentedCache::builder(if settings.capacity < 10_000 { 1 } else { 8 })
             .max_capacity(settings.capacity)
             .time_to_live(settings.keep_for)
             .build_with_hasher(KeyHash::default());
