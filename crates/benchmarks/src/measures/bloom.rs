@@ -8,7 +8,7 @@ use anyhow::Result;
 use fastbloom::AtomicBloomFilter;
 use harness::report::{Limit, Outcome, Value};
 use kit::KeyHash;
-use penetration::solution::Bloom;
+use penetration::solution::{Bloom, Sizing};
 use rand::prelude::*;
 
 use super::{OURS, Rows, in_turns, median, paired_ratio};
@@ -17,17 +17,20 @@ use super::{OURS, Rows, in_turns, median, paired_ratio};
 const CONTENDERS: [&str; 3] = [OURS, "fastbloom", "fastbloom-tuned"];
 const OPERATIONS: [&str; 3] = ["insert", "present", "absent"];
 const LOOKUPS: usize = 500_000;
-const RATE: f64 = 0.01;
 
 pub async fn measure() -> Result<Rows> {
-    let title = "Filters sized for 1 % false positives; times are ns per key, and ratios are to the faster fastbloom";
+    let title = "Times are ns per key, and ratios are to the faster fastbloom";
     let mut rows: Rows = CONTENDERS.map(|name| (name, Outcome::new(title))).into();
     let mut rng = StdRng::seed_from_u64(harness::seed()?);
-    for (count, rounds, group) in [(50_000, 31, "50,000 keys"), (5_000_000, 7, "5 million keys")] {
+    for (count, rate, rounds, group) in [
+        (50_000, 0.01, 31, "50,000 keys at 1 %"),
+        (5_000_000, 0.01, 7, "5 million keys at 1 %"),
+        (50_000, Sizing::default().rate, 31, "50,000 keys at the solution's rate"),
+    ] {
         let mut draw = |count| (0..count).map(|_| rng.random()).collect::<Vec<u64>>();
         let keys = Keys { present: draw(count), absent: draw(LOOKUPS) };
         let samples = in_turns(rounds, &CONTENDERS, async |&name| {
-            let ours = Bloom::new(count as u64, RATE)?;
+            let ours = Bloom::new(count as u64, rate)?;
             let theirs = || AtomicBloomFilter::with_num_bits(ours.bits() as usize);
             Ok(match name {
                 OURS => keys.time(|key| ours.insert(key), |key| ours.may_contain(key)),

@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
+use std::ops::BitAnd;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -80,8 +81,13 @@ impl<K: Hash + ?Sized> Bloom<K> {
     /// `false` if `key` was never inserted, and `true` if it probably was.
     #[inline]
     pub fn may_contain(&self, key: &K) -> bool {
-        // No stop at the first clear bit: each is a coin toss, which costs more to branch on than to read.
-        self.probes(key).fold(1, |all, (word, bit)| all & (word.load(Relaxed) >> bit)) == 1
+        let mut bits = self.probes(key).map(|(word, bit)| word.load(Relaxed) >> bit);
+        // Each bit is a coin toss, which costs more to branch on than to read. So there is one
+        // early exit, and only if it skips enough: four bits turn away 15 of 16 absent keys.
+        if self.hashes >= 8 && bits.by_ref().take(4).fold(1, u64::bitand) == 0 {
+            return false;
+        }
+        bits.fold(1, u64::bitand) == 1
     }
 
     /// The bits of `key`, by double hashing: one hash gives both a start and a step.
