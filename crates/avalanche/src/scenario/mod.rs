@@ -71,7 +71,7 @@ pub async fn warm_up(lab: &Lab, instances: usize) -> Result<Outcome> {
         lab.knob(POOL, 6_usize.div_ceil(instances));
         lab.knob(QUERY_DELAY, Duration::from_millis(lab.sized(0, 20, 10)));
     }
-    let traffic = Traffic::scaled_for(lab);
+    let traffic = Traffic::scaled_for(lab).await?;
     let fleet = lab.start(instances).await?;
     let sixths = lab.sized(9, 10, 10);
     traffic.run(&fleet, traffic.ttl * sixths / 6, None).await
@@ -81,7 +81,7 @@ pub async fn warm_up(lab: &Lab, instances: usize) -> Result<Outcome> {
 /// [`warm_up`] with the usual pool and no query delay.
 pub async fn fast_database(lab: &Lab) -> Result<Outcome> {
     lab.knob(QUERY_DELAY, Duration::ZERO);
-    let traffic = Traffic::scaled_for(lab);
+    let traffic = Traffic::scaled_for(lab).await?;
     let fleet = lab.start(lab.knob(INSTANCES, 1)).await?;
     traffic.run(&fleet, traffic.ttl * 5 / 3, None).await
 }

@@ -1,5 +1,7 @@
 //! Steady load on the warm set, and what it asks of the database.
 
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -9,6 +11,7 @@ use harness::load::{Catalogue, Latency, Replies, Reply, Request, per_step};
 use harness::report::{Curve, Limit, Outcome, Value};
 use harness::{Fleet, Lab, Queries, Size};
 use rand::RngExt;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::*;
 use crate::{WARM_BOOKS, max_age};
@@ -20,6 +23,10 @@ const PEAK: &str = "peak books/s";
 /// 90 books a second, for 5,000 books and a TTL of 60 s.
 const TARGET_WARM_SETS_PER_TTL: f64 = 1.08;
 
+/// Tests run side by side, and more than two loads for each core would make each other's replies late.
+static TURNS: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(2 * available_parallelism().map_or(1, usize::from)));
+
 /// Requests for the best sellers, each as likely as the next.
 pub struct Traffic<'a> {
     lab: &'a Lab,
@@ -27,18 +34,20 @@ pub struct Traffic<'a> {
     pub ttl: Duration,
     books: usize,
     rate: usize,
+    _turn: SemaphorePermit<'static>,
 }
 
 impl<'a> Traffic<'a> {
-    /// Sets the lab's knobs for its size. Call it before starting the fleet.
-    pub fn scaled_for(lab: &'a Lab) -> Self {
+    /// Sets the lab's knobs for its size, and waits for its turn. Call it before starting the fleet.
+    pub async fn scaled_for(lab: &'a Lab) -> Result<Self> {
         // No scenario here slows Redis down, so a missed deadline could only be a busy machine.
         lab.knob(DEADLINE, Duration::from_secs(20));
         let ttl = lab.knob(TTL, Duration::from_secs(lab.sized(4, 6, 60)));
         // In a test, few enough for a busy laptop to keep up, and too many for jitter to fail by chance.
         let books = lab.knob(WARM_BOOKS, lab.sized(60, 250, 5000));
         let rate = REQUESTS_PER_BOOK_PER_TTL * books as f64 / ttl.as_secs_f64();
-        Self { lab, ttl, books, rate: lab.knob(RATE, (rate.ceil() as usize).min(100_000)) }
+        let rate = lab.knob(RATE, (rate.ceil() as usize).min(100_000));
+        Ok(Self { lab, ttl, books, rate, _turn: TURNS.acquire().await? })
     }
 
     /// Sends requests for `duration`, to one `instance` or else to all in turn.

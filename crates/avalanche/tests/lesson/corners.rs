@@ -26,7 +26,7 @@ fn paced(outcome: &Outcome, ttl: Duration) -> Result<Verdict> {
 async fn three_instances_read_as_much_as_one_through_three_cycles() {
     check(async {
         let lab = patient("solution")?;
-        let traffic = Traffic::scaled_for(&lab);
+        let traffic = Traffic::scaled_for(&lab).await?;
         let outcome = traffic.run(&lab.start(3).await?, traffic.ttl * 7 / 2, None).await?;
         // One instance reads the warm set 3.1 times in this long, and three would read it 9.2 times.
         let allowed = u64::from(WARM) * 4;
@@ -55,7 +55,7 @@ async fn three_instances_that_start_together_read_each_book_once() {
 async fn the_refreshing_instance_dies() {
     check(async {
         let lab = patient("solution")?.with(LEASE, ms(500));
-        let traffic = Traffic::scaled_for(&lab);
+        let traffic = Traffic::scaled_for(&lab).await?;
         let fleet = lab.start(2).await?;
         fleet.until("the first refresh", |stats| stats.db.books_read > WARM.into()).await?;
         let held_since = Instant::now();
@@ -77,7 +77,7 @@ async fn the_refreshing_instance_dies() {
 async fn without_redis_an_instance_keeps_its_own_memory_warm() {
     check(async {
         let lab = patient("solution")?;
-        let traffic = Traffic::scaled_for(&lab);
+        let traffic = Traffic::scaled_for(&lab).await?;
         let fleet = lab.start(1).await?;
         fleet.redis().kill().await?;
         paced(&traffic.run(&fleet, traffic.ttl * 5 / 3, None).await?, traffic.ttl)
