@@ -44,7 +44,7 @@ impl Topology {
     pub async fn stall_replication(&self) -> Result<()> {
         self.wait_until_replicated().await?;
         let primary = self.primary().await?;
-        set_permissions(&primary, ["-psync", "-sync"]).await?;
+        set_permissions(&primary, &["-psync", "-sync"]).await?;
         disconnect_replicas(&primary).await
     }
 
@@ -52,7 +52,8 @@ impl Topology {
     pub async fn restore_replication(&self) -> Result<()> {
         let frozen = self.nodes.iter().filter(|node| node.state() == State::Frozen);
         try_join_all(frozen.map(RedisServer::thaw)).await?;
-        let allow = |node| set_permissions(node, ["+psync", "+sync"]);
+        // Not SYNC, which a replica tries right after a refused PSYNC: it would then have no offset.
+        let allow = |node| set_permissions(node, &["+psync"]);
         try_join_all(running(&self.nodes).map(allow)).await.map(drop)
     }
 
@@ -80,6 +81,6 @@ async fn disconnect_replicas(primary: &RedisServer) -> Result<()> {
     .await
 }
 
-async fn set_permissions(node: &RedisServer, rules: [&str; 2]) -> Result<()> {
-    node.query(cmd("ACL").arg("SETUSER").arg("default").arg(&rules)).await
+async fn set_permissions(node: &RedisServer, rules: &[&str]) -> Result<()> {
+    node.query(cmd("ACL").arg("SETUSER").arg("default").arg(rules)).await
 }
