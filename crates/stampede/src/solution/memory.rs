@@ -62,6 +62,7 @@ impl<K: Key, V: Value> Memory<K, V> {
     /// Puts local memory in front of `loader`.
     pub fn new(settings: MemorySettings, meter: Meter, loader: Loader<K, V>) -> Self {
         // Threads contend for the queue in which moka records reads, and each segment has its own.
+        // A small cache stays whole: its segments would fill unevenly, and evict while it has room.
         let entries = SegmentedCache::builder(if settings.capacity < 10_000 { 1 } else { 8 })
             .max_capacity(settings.capacity)
             .time_to_live(settings.keep_for)

@@ -86,6 +86,18 @@ async fn a_load_slower_than_its_ttl_is_an_error_and_not_an_old_value() {
     assert!(matches!(cache.get(&1, Stamp::ANY).await, Err(LoadError::TooOld)));
 }
 
+#[test]
+fn a_small_memory_holds_exactly_its_capacity() {
+    let (meter, source) =
+        (Meter::default(), Loader::new(async |_: u32, _| Err(LoadError::TimedOut)));
+    let settings = MemorySettings { capacity: 100, ..MemorySettings::keeping_for(HOUR) };
+    let cache = Memory::new(settings, meter.clone(), source);
+    for keys in [0..100, 100..1000] {
+        keys.for_each(|key| cache.put(key, entry(key, Duration::ZERO, HOUR)));
+        assert_eq!(meter.entries(), 100);
+    }
+}
+
 #[tokio::test]
 async fn failing_refreshes_leave_the_value_and_do_not_follow_every_hit() {
     let loads = Arc::new(AtomicU64::new(0));
