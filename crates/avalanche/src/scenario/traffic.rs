@@ -24,7 +24,7 @@ const PEAK: &str = "peak books/s";
 const TARGET_WARM_SETS_PER_TTL: f64 = 1.08;
 
 /// Tests run side by side, and more than two loads for each core would make each other's replies late.
-static TURNS: LazyLock<Semaphore> =
+static LOAD_SLOTS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(2 * available_parallelism().map_or(1, usize::from)));
 
 /// Requests for the best sellers, each as likely as the next.
@@ -34,11 +34,11 @@ pub struct Traffic<'a> {
     pub ttl: Duration,
     books: usize,
     rate: usize,
-    _turn: SemaphorePermit<'static>,
+    _slot: SemaphorePermit<'static>,
 }
 
 impl<'a> Traffic<'a> {
-    /// Sets the lab's knobs for its size, and waits for its turn. Call it before starting the fleet.
+    /// Sets the lab's knobs for its size, and waits for a free slot. Call it before starting the fleet.
     pub async fn scaled_for(lab: &'a Lab) -> Result<Self> {
         // No scenario here slows Redis down, so a missed deadline could only be a busy machine.
         lab.knob(DEADLINE, Duration::from_secs(20));
@@ -47,7 +47,7 @@ impl<'a> Traffic<'a> {
         let books = lab.knob(WARM_BOOKS, lab.sized(60, 250, 5000));
         let rate = REQUESTS_PER_BOOK_PER_TTL * books as f64 / ttl.as_secs_f64();
         let rate = lab.knob(RATE, (rate.ceil() as usize).min(100_000));
-        Ok(Self { lab, ttl, books, rate, _turn: TURNS.acquire().await? })
+        Ok(Self { lab, ttl, books, rate, _slot: LOAD_SLOTS.acquire().await? })
     }
 
     /// Sends requests for `duration`, to one `instance` or else to all in turn.
